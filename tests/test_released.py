@@ -3,6 +3,9 @@
 version1/model.mfm.gz came from:
     matfuse build fit.m --args 'double(:,:), double(:,1)' collect.m --args 'double(:,1), double'
         noise.m --args 'struct(gain=double, count=double), double(:,1)' --target cpu:baseline,cuda
+and version3/model.mfm.gz from:
+    matfuse build layer.m --args 'q4_0(:,:), bfloat16(:,1), single(:,1)' tally.m --args 'double(:,1)'
+        relax.m --args 'u=double(:,1), rate=double' --target cpu:baseline,cuda
 """
 
 import gzip
@@ -10,19 +13,25 @@ import json
 from pathlib import Path
 
 import matfuse
+import ml_dtypes
 import numpy as np
 import pytest
+from blocks import assert_product, random_view
 from numpy.testing import assert_allclose, assert_array_equal
 
 RELEASED = Path(__file__).parent / "released"
 NOISE_OF_SEED_7 = [1.5003044442062252, 0.03667168054418801, 0.3921306445227237]
 
 
+def unpacked(version, folder):
+    path = folder / "model.mfm"
+    path.write_bytes(gzip.decompress((RELEASED / version / "model.mfm.gz").read_bytes()))
+    return path
+
+
 @pytest.fixture
 def model(tmp_path):
-    path = tmp_path / "model.mfm"
-    path.write_bytes(gzip.decompress((RELEASED / "version1/model.mfm.gz").read_bytes()))
-    return path
+    return unpacked("version1", tmp_path)
 
 
 @pytest.fixture
@@ -68,3 +77,16 @@ def test_command(shell, model, device):
     assert printed == "kept 1 of 2\nkept (double 1x1) = 4\nplaces (double 1x1) = 1\n"
     shell("run", "model.mfm:noise", "2", "100", "[1; 50; 100]", "--seed", "7", "--device", device, "-o", "y.npy")
     assert np.load(shell.folder / "y.npy").ravel().tolist() == NOISE_OF_SEED_7
+
+
+def test_views_state_and_graphs_of_version_3(shell, tmp_path, device):
+    path = unpacked("version3", tmp_path)
+    assert json.loads(shell("inspect", path, "--json"))["format_version"] == 3
+    module = matfuse.load(path, device=device)
+    (view, values), x = random_view("Q4_0", 9, 96), np.linspace(-1, 1, 96).astype(ml_dtypes.bfloat16)
+    signs = np.where(values @ np.float64(x) > 0, 1, 0)
+    assert_product(module.kernels["layer"](view, x, np.zeros(9, np.float32)), signs[:, None] * values, x)
+    assert [float(module.kernels["tally"](np.arange(300.0))) for _ in range(2)] == [44850, 89700]
+    u = np.arange(300.0) ** 2
+    module.graphs["relax"](u=u, rate=0.25)
+    assert_array_equal(u, np.arange(300.0) ** 2 + np.r_[0, np.full(298, 0.5), 0])

@@ -1,0 +1,3 @@
+function y = layer(W, x, bias)
+y = max(W * x + bias, 0);
+end
