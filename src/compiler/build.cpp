@@ -7,6 +7,7 @@
 #include "compiler/interface.hpp"
 #include "compiler/situations.hpp"
 #include "runtime/cpu/isa.hpp"
+#include "runtime/cuda/driver.hpp"
 
 namespace matfuse::compiler {
 namespace {
@@ -21,22 +22,50 @@ void add_failure(format::Kernel& kernel, const Situation& situation, const std::
   }
 }
 
+// Only views are read in other ways on newer GPUs. The runtime takes the first variant that it can run.
+std::vector<Target> with_newer_gpus(const std::vector<Target>& targets, const Entry& entry) {
+  const std::function<bool(const ValueType&)> holds_view = [&](const ValueType& type) {
+    return type.is(ValueType::Kind::View) || std::ranges::any_of(type.items, holds_view);
+  };
+  std::vector<Target> all;
+  for (const Target& target : targets) {
+    for (const int sm : {kHopper, kAmpere}) {
+      if (target.adds_newer_gpus && std::ranges::any_of(entry.inputs, holds_view))
+        all.push_back({{Device::Cuda, target.machine.isa, sm}});
+    }
+    all.push_back(target);
+  }
+  return all;
+}
+
+// Another schedule would launch other kernels.
+bool only_repeats(const format::Variant& newer, const format::Variant& older) {
+  return newer.sm > older.sm && newer.device == older.device && newer.code == older.code &&
+         std::ranges::equal(newer.arguments, older.arguments, {}, &format::Argument::type, &format::Argument::type) &&
+         newer.shared_before == older.shared_before;
+}
+
 format::Kernel build_kernel(const Entry& entry, const std::vector<Situation>& situations,
                             const std::vector<Target>& targets) {
   format::Kernel kernel =
       begin_kernel({entry.library, entry.function, with_any_strides(entry.inputs), entry.nargout, entry.embedded});
   std::vector<std::pair<lang::Lowered, const Target*>> functions;
+  const std::vector<Target> all_targets = with_newer_gpus(targets, entry);
   for (const Situation& situation : situations) {
     if (!situation.failure.empty()) continue;
     const std::size_t first = functions.size();
     for (const Signature& inputs : variants_of(entry.inputs, situation.variables)) {
-      for (const Target& target : targets)
+      for (const Target& target : all_targets)
         functions.emplace_back(lower_entry({entry.library, entry.function, inputs, entry.nargout}), &target);
     }
     // The general variant goes first, since another may give a narrower type.
     for (std::size_t i = functions.size(); i-- > first;) include_results(kernel, functions[i].first);
   }
-  for (auto& [function, target] : functions) add_variant(kernel, function, *target);
+  for (auto& [function, target] : functions) {
+    add_variant(kernel, function, *target);
+    const auto end = kernel.variants.end();
+    if (kernel.variants.size() > 1 && only_repeats(end[-2], end[-1])) kernel.variants.erase(end - 2);
+  }
   // A failure names only the variables that are not [], so it must come after all that name more.
   for (auto situation = situations.rbegin(); situation != situations.rend(); ++situation) {
     if (situation->failure.empty()) continue;
@@ -57,8 +86,8 @@ std::vector<Target> parse_target(std::string_view name) {
       targets.push_back({{Device::Cpu, isa}});
   }
   for (const int sm : {75, 80, 86, 87, 89, 90}) {
-    if ((name == "cuda" && sm == target::kDefaultSm) || name == fmt::format("cuda:sm_{}", sm))
-      targets.push_back({{Device::Cuda, is_on_arm ? Isa::AArch64 : Isa::Baseline}, sm});
+    if ((name == "cuda" && sm == kTuring) || name == fmt::format("cuda:sm_{}", sm))
+      targets.push_back({{Device::Cuda, is_on_arm ? Isa::AArch64 : Isa::Baseline, sm}, sm, name == "cuda"});
   }
   if (targets.empty())
     throw Error(
@@ -70,6 +99,11 @@ std::vector<Target> parse_target(std::string_view name) {
 
 }  // namespace
 
+plan::Machine this_machine(Device device) {
+  const int sm = device == Device::Cuda ? runtime::Cuda::get().sm() : 0;
+  return {device, runtime::host_isa(), sm >= kHopper ? kHopper : sm >= kAmpere ? kAmpere : kTuring};
+}
+
 std::vector<Target> parse_targets(const std::vector<std::string>& names) {
   std::vector<Target> targets;
   for (const std::string& name : names.empty() ? std::vector<std::string>{"cpu"} : names)
@@ -80,7 +114,7 @@ std::vector<Target> parse_targets(const std::vector<std::string>& names) {
     if (std::ranges::any_of(targets, [&](const Target& other) { return other.machine.is_gpu() && other.sm != gpu.sm; }))
       throw Error("give one cuda target, the oldest that you need: its code also runs on newer GPUs");
     for (const Target& cpu : std::vector(targets))
-      targets.push_back({{Device::Cuda, cpu.machine.isa == Isa::AArch64 ? Isa::AArch64 : Isa::Baseline}, gpu.sm});
+      targets.emplace_back(gpu).machine.isa = cpu.machine.isa == Isa::AArch64 ? Isa::AArch64 : Isa::Baseline;
   }
   // The runtime takes the first variant that it can run, so wider instruction sets must come first.
   const auto order = [](const Target& target) {

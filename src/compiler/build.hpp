@@ -4,6 +4,9 @@
 
 namespace matfuse::compiler {
 
+/// The processor and the GPU that are present.
+plan::Machine this_machine(Device device);
+
 /// All that the names stand for, in the order that a module needs. "cpu", which is also the default, is every level of
 /// this architecture; "cpu:avx2", "cuda" and "cuda:sm_90" are one target each.
 std::vector<Target> parse_targets(const std::vector<std::string>& names);

@@ -100,7 +100,8 @@ format::Variant generate_code(graph::Function& function, const Target& target) {
                           .device_kernels = std::move(program.device_kernels),
                           .has_device_checks = program.has_device_checks,
                           .uses_state = program.uses_state,
-                          .sites = std::move(program.sites)};
+                          .sites = std::move(program.sites),
+                          .sm = target.machine.is_gpu() ? target.machine.sm : 0};
   for (const graph::Parameter& parameter : function.parameters) {
     if (parameter.successor) variant.owned.push_back(std::ssize(variant.arguments));
     variant.arguments.push_back({"", parameter.type});

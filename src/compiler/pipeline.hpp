@@ -19,7 +19,8 @@ struct Entry {
 
 struct Target {
   plan::Machine machine;
-  int sm = target::kDefaultSm;
+  int sm = machine.sm;
+  bool adds_newer_gpus = false;  ///< A module also gets code for these, where it differs.
 };
 
 /// Source to array graph.

@@ -39,6 +39,22 @@ struct DeviceFailure {
   std::array<double, kMaxDetails> details;
 };
 
+/// An array on a GPU, and the boxes in which it is copied. Import::EncodeTensorMap makes a tensor map of it.
+struct TensorLayout {
+  static constexpr int kMaxRank = 5;
+  static constexpr int kEncodedBytes = 128;
+  struct Axis {
+    std::int64_t extent, stride, box;
+  };
+  std::int64_t element_bytes;
+  std::int64_t swizzle_bytes;
+  /// If it is not 0, a copy takes so many places of a window. The axes are then channels, those of an image, whose
+  /// boxes are the window, and one that counts images.
+  std::int64_t pixels;
+  std::int64_t rank;
+  std::array<Axis, kMaxRank> axes;  ///< The contiguous one first.
+};
+
 /// Returns nonzero after a failure, which it has reported through Import::Fail.
 using Entry = std::int32_t (*)(void* launch, const Operand* arguments, Operand* results, State* state);
 /// Runs tiles [begin, end) of a CPU kernel.
@@ -82,9 +98,10 @@ enum class Import : std::uint8_t {
   RunTasks,
   CopyOnHost,
   Halves,
+  EncodeTensorMap,
 };
 
-inline constexpr std::array<std::string_view, 32> kImportNames{
+inline constexpr std::array<std::string_view, 33> kImportNames{
     "mf_fail",
     "mf_allocate",
     "mf_release",
@@ -117,6 +134,7 @@ inline constexpr std::array<std::string_view, 32> kImportNames{
     "mf_run_tasks",
     "mf_copy_on_host",
     "mf_halves",
+    "mf_encode_tensor_map",
 };
 
 /// Listed in routines.hpp.

@@ -77,7 +77,7 @@ auto write_variant(FlatBufferBuilder& out, const Variant& variant) {
   return schema::CreateVariant(out, static_cast<std::uint8_t>(variant.device), static_cast<std::uint8_t>(variant.isa),
                                arguments, code, variant.import_count, variant.entry_offset, ptx, device_kernels,
                                variant.has_device_checks, variant.uses_state, sites, outputs, shared_before,
-                               shared_after, failure, owned);
+                               shared_after, failure, owned, variant.sm);
 }
 
 auto write_kernel(FlatBufferBuilder& out, const Kernel& kernel) {
@@ -154,7 +154,8 @@ Variant read_variant(const schema::Variant* stored) {
           read_all(stored->shared_before(), read_type),
           read_all(stored->shared_after(), read_type),
           read_text(stored->failure()),
-          read_numbers(stored->owned())};
+          read_numbers(stored->owned()),
+          stored->sm()};
 }
 
 Kernel read_kernel(const schema::Kernel* stored) {

@@ -21,11 +21,17 @@ constexpr bool runs_on(Isa code, Isa processor) {
   return processor == Isa::AArch64 ? code == processor : code <= processor;
 }
 
+/// The compute capabilities, times ten, that code for CUDA is told apart by: the oldest that it runs on, the first with
+/// asynchronous copies and products of bfloat16, and the first with tensor maps.
+inline constexpr int kTuring = 75;
+inline constexpr int kAmpere = 80;
+inline constexpr int kHopper = 90;
+
 namespace format {
 
 /// A runtime reads every version up to its own. Raise it whenever a released runtime would misread a new module,
 /// as it would one that calls a new routine.
-inline constexpr std::uint32_t kVersion = 3;
+inline constexpr std::uint32_t kVersion = 4;
 
 struct Argument {
   std::string name;
@@ -56,6 +62,7 @@ struct Variant {
   std::string failure{};       ///< If there is one, there is no code, and a launch fails with this message.
   /// The arguments that the code frees or changes, as it does its own arrays: a graph's large variables.
   std::vector<std::int64_t> owned{};
+  int sm = 0;  ///< The oldest GPU that it runs on, where that is known.
 };
 
 struct Kernel {

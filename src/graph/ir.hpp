@@ -156,6 +156,19 @@ struct KernelResult {
   Expr inside{};  ///< The array as an item finds it, where items update it in steps. See Symbol::home.
 };
 
+/// How the blocks of a GPU copy a kernel's operands to shared memory, a box at a time. The reads of such a kernel keep
+/// their subscripts.
+struct Boxing {
+  enum class Kind : std::uint8_t { None, Product, TensorMaps };
+  Kind kind = Kind::None;
+  std::vector<std::int64_t> tile{};  ///< How many items a block takes along each counter, for tensor maps.
+  Exprs arguments{};                 ///< Those that are read through tensor maps.
+};
+
+constexpr std::string_view name_of(Boxing::Kind kind) {
+  return kind == Boxing::Kind::None ? "none" : kind == Boxing::Kind::Product ? "tensor cores" : "tensor maps";
+}
+
 /// Runs `body` once for each value of `counters`, in any order. Maps in it write to the kernel's results;
 /// all other arrays that it defines are local to an item. Only the planner makes these.
 struct Kernel {
@@ -170,6 +183,7 @@ struct Kernel {
   bool is_rare = false;      ///< As for a statement.
   Expr work{};               ///< The cost of an item, in simple instructions, as a double.
   Expr span{};               ///< The length of the loops that lanes within an item share.
+  Boxing boxing{};
 };
 
 struct Statement {
@@ -207,6 +221,7 @@ struct Parameter {
   Exprs strides;
   /// For a large variable of a graph, which result is its new value. The program may then use up its memory.
   std::optional<std::size_t> successor{};
+  std::vector<std::int64_t> box{};  ///< For a tensor map, along each axis of `array`.
 };
 
 struct Function {

@@ -8,6 +8,7 @@ namespace matfuse::plan {
 struct Machine {
   Device device = Device::Cpu;
   Isa isa = Isa::Baseline;  ///< Of the host.
+  int sm = kTuring;         ///< The oldest NVIDIA GPU that must run the code.
 
   bool is_gpu() const { return device != Device::Cpu; }
   Machine host() const { return {Device::Cpu, isa}; }

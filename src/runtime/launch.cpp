@@ -9,6 +9,7 @@
 #include <bit>
 #include "runtime/cpu/threads.hpp"
 #include "runtime/cuda/batch.hpp"
+#include "runtime/cuda/tensor_maps.hpp"
 #include "runtime/libraries/routines.hpp"
 
 namespace matfuse::runtime {
@@ -173,6 +174,10 @@ std::int32_t call_library(Launch& launch, std::int32_t site, std::int32_t routin
   return launch.has_failed ? 1 : 0;
 }
 
+std::int32_t map_tensor(Launch& launch, void* encoded, void* data, const abi::TensorLayout* layout) {
+  return guarded(launch, -1, [&] { return encode_tensor_map(encoded, data, *layout); }) ? 1 : 0;
+}
+
 // The single that each half equals.
 const float* halves() {
   static std::array<float, 1 << 16> table;
@@ -234,6 +239,7 @@ std::span<void* const> imports() {
       address(::fmaxf),       address(stack_limit),
       address(free_threads),  address(run_tasks),
       address(copy_on_host),  address(halves),
+      address(map_tensor),
   };
   return table;
 }

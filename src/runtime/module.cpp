@@ -10,7 +10,7 @@ namespace matfuse::runtime {
 
 Module::Module(std::string_view bytes, Device device, std::string origin)
     : origin_(std::move(origin)), description_(format::read_module(bytes, origin_)) {
-  for (const format::Kernel& kernel : description_.kernels) {
+  for (format::Kernel& kernel : description_.kernels) {
     const auto fits = [&](const format::Variant& variant) {
       return variant.device == device && runs_on(variant.isa, host_isa());
     };
@@ -22,10 +22,15 @@ Module::Module(std::string_view bytes, Device device, std::string origin)
                               : std::string(name_of(device)));
       throw Error(origin_ + ": the module has no code for " + target + ": build it with --target " + target);
     }
+    if (device == Device::Cuda) {
+      const int sm = Cuda::get().sm();
+      std::erase_if(kernel.variants, [&](const format::Variant& variant) { return variant.sm > sm; });
+      if (std::ranges::none_of(kernel.variants, fits))
+        throw Error(origin_ + ": the module's code is for newer GPUs than this one, which is sm_" + std::to_string(sm));
+    }
     for (const std::string& library : kernel.libraries) require_library(library);
     kernels_.emplace_back(kernel, device);
   }
-  if (device == Device::Cuda) Cuda::get();
 }
 
 const Kernel& Module::entry(std::string_view name) const {

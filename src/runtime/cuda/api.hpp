@@ -54,6 +54,7 @@ struct Cuda::Api {
   Entry<int, const char**> error_text{*this, "cuGetErrorString"};
   Entry<unsigned> init{*this, "cuInit"};
   Entry<int*, int> get_device{*this, "cuDeviceGet"};
+  Entry<int*, int, int> get_attribute{*this, "cuDeviceGetAttribute"};
   Entry<std::size_t*, int> total_memory{*this, "cuDeviceTotalMem_v2"};
   Entry<void**, int> retain_context{*this, "cuDevicePrimaryCtxRetain"};
   Entry<void*> set_context{*this, "cuCtxSetCurrent"};

@@ -11,6 +11,11 @@ Cuda::Cuda() {
   api.check(api.init.unchecked(0), kNoGpu);
   PoolProperties properties;
   api.check(api.get_device.unchecked(&properties.device, 0), kNoGpu);
+  for (const int major_then_minor : {75, 76}) {
+    int digit = 0;
+    api.get_attribute(&digit, major_then_minor, properties.device);
+    sm_ = 10 * sm_ + digit;
+  }
   api.retain_context(&context_, properties.device);
   api.set_context(context_);
   api.create_pool(&pool_, &properties);

@@ -38,6 +38,9 @@ class Cuda {
   Code load(const std::string& ptx, const std::vector<std::string>& kernel_names);
   void unload(const Code& code) noexcept;
 
+  /// The compute capability, times ten.
+  int sm() const { return sm_; }
+
   struct Api;
   const Api& api() const { return *api_; }
 
@@ -49,6 +52,7 @@ class Cuda {
   const Api* api_;
   void* context_ = nullptr;
   void* pool_ = nullptr;
+  int sm_ = 0;
   std::atomic<std::uint64_t> bytes_transferred_ = 0;
 };
 
