@@ -7,36 +7,7 @@ matfuse_component(format)
 target_sources(matfuse_format PRIVATE module_generated.h)
 target_include_directories(matfuse_format SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
-find_package(Threads REQUIRED)
-matfuse_component(runtime USES format LINKS Threads::Threads ${CMAKE_DL_LIBS})
-# These are the runtime's inner loops. A library routine may use FMA.
-set_source_files_properties(runtime/libraries/butterflies.cpp runtime/libraries/fourier.cpp
-                            PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast;-Wno-psabi")
-# A sort keeps its keys in the memory of its result.
-set_source_files_properties(runtime/libraries/find.cpp runtime/libraries/key_sort.cpp runtime/libraries/sort.cpp
-                            runtime/libraries/vector_sort.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-strict-aliasing;-fno-unroll-loops;-Wno-psabi")
-# A launch loops over a few axes and arguments, where setting up vectors costs more than it saves.
-set_source_files_properties(runtime/buffer.cpp runtime/kernel.cpp runtime/operands.cpp format/argument_type.cpp
-                            PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-fno-unroll-loops")
-# These leave their work to LAPACK, and each is there for four types.
-set_source_files_properties(runtime/libraries/linear_systems.cpp PROPERTIES COMPILE_OPTIONS "-Os")
-# These leave it to the driver.
-set_source_files_properties(runtime/cuda/batch.cpp runtime/cuda/driver.cpp runtime/cuda/replays.cpp PROPERTIES COMPILE_OPTIONS "-Os")
-# These leave it to LAPACK, or run once for a module.
-set_source_files_properties(runtime/libraries/schur.cpp runtime/libraries/spectra.cpp runtime/listing.cpp runtime/module.cpp
-                            format/file.cpp format/module.cpp format/value_type.cpp PROPERTIES COMPILE_OPTIONS "-Oz")
-
-add_library(matfuse_runtime_shared SHARED)
-target_link_libraries(matfuse_runtime_shared PRIVATE matfuse_runtime)
-target_link_options(matfuse_runtime_shared PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map
-                                                   LINKER:-z,nodelete $<$<CONFIG:Release>:LINKER:--strip-all>)
-target_include_directories(matfuse_runtime_shared INTERFACE ${PROJECT_SOURCE_DIR}/include)
-target_sources(matfuse_runtime_shared PRIVATE $<TARGET_OBJECTS:matfuse_runtime>)
-set_target_properties(matfuse_runtime_shared PROPERTIES OUTPUT_NAME matfuse_runtime LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-
-add_library(matfuse_runtime_static STATIC $<TARGET_OBJECTS:matfuse_runtime> $<TARGET_OBJECTS:matfuse_format>)
-set_target_properties(matfuse_runtime_static PROPERTIES OUTPUT_NAME matfuse_runtime LINKER_LANGUAGE CXX
-                                                        ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+include(${PROJECT_SOURCE_DIR}/cmake/runtime.cmake)
 
 if(NOT MATFUSE_COMPILER)
   return()

@@ -49,6 +49,18 @@ def test_a_host_sets_threads_memory_and_printing_with_the_static_library(shell, 
     assert shell.execute(program, "hosted.mfm").stdout == "ok\n"
 
 
+def test_static_library_is_small_and_exports_only_the_c_api(shell, prefix, command):
+    archive = prefix / "lib/libmatfuse_runtime.a"
+    listed = shell.execute("nm", "--defined-only", "--extern-only", "--just-symbols", archive).stdout.split()
+    assert "mf_launch" in listed
+    assert {name for name in listed if not name.startswith("mf_")} <= {"DW.ref.__gxx_personality_v0"}
+    cache = (command.parent.parent / "CMakeCache.txt").read_text()
+    if "CMAKE_BUILD_TYPE:STRING=Release" not in cache or "clang" not in re.search(r"CXX_COMPILER:.*", cache)[0]:
+        pytest.skip("only Clang's release build is shipped")
+    assert archive.stat().st_size < 1_000_000
+    assert (prefix / "lib/libmatfuse_runtime.so").stat().st_size < 1_000_000
+
+
 @pytest.mark.parametrize("compiler", ["cc -std=c99", "c++ -x c++ -std=c++11"])
 def test_header_has_a_typed_function_for_each_entry_point(shell, prefix, compiler):
     shell.write(

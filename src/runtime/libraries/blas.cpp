@@ -1,9 +1,16 @@
 #include "runtime/libraries/blas.hpp"
 
 #include "runtime/libraries/lapack.hpp"
+#include "runtime/shared_library.hpp"
 
 namespace matfuse::runtime::blas {
 namespace {
+
+const SharedLibrary& library() {
+  static const SharedLibrary openblas("libopenblas.so.0",
+                                      "dense algebra needs OpenBLAS: install it (Debian: libopenblas0-pthread)");
+  return openblas;
+}
 
 // The limit is the whole process's, so it lasts until the last of its holders lets go.
 void limit_threads(bool to_one) {
@@ -149,10 +156,9 @@ void multiply_into(const Factor<T>& a, const Factor<T>& b, T* c) {
 
 }  // namespace
 
-const SharedLibrary& library() {
-  static const SharedLibrary openblas("libopenblas.so.0",
-                                      "dense algebra needs OpenBLAS: install it (Debian: libopenblas0-pthread)");
-  return openblas;
+[[gnu::noinline]] void* find_routine(std::atomic<void*>& known, char prefix, const char* name) {
+  if (known == nullptr) known = library().find<void>(prefix + std::string(name) + "_");
+  return known;
 }
 
 void open() { library(); }

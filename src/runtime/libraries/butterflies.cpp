@@ -96,6 +96,27 @@ MATFUSE_INLINE std::int64_t start_of(std::int64_t vector, int lanes, std::int64_
 
 std::int64_t vectors_in(std::int64_t length, int lanes) { return (length + lanes - 1) / lanes; }
 
+template <class T, class Real, class Imaginary>
+MATFUSE_INLINE void scatter_lanes(int lanes, int radix, Planes<T> to, std::int64_t stride, std::int64_t along, Real re,
+                                  Imaginary im) {
+  for (int lane = 0; lane < lanes; ++lane) {
+    for (int k = 0; k < radix; ++k) to.re[along + stride * k] = re(k, lane);
+    for (int k = 0; k < radix; ++k) to.im[along + stride * k] = im(k, lane);
+    if (++along < stride) continue;
+    along = 0;
+    to = to + radix * stride;
+  }
+}
+
+/// A column of any length lies in memory, so one copy of this serves every width.
+template <class T>
+[[gnu::noinline]] void scatter_any(const T* parts, int lanes, int radix, Planes<T> to, std::int64_t stride,
+                                   std::int64_t along) {
+  scatter_lanes(
+      lanes, radix, to, stride, along, [=](int k, int lane) { return parts[2 * k * lanes + lane]; },
+      [=](int k, int lane) { return parts[(2 * k + 1) * lanes + lane]; });
+}
+
 }  // namespace
 
 template <class T, int kLanes, int kRadix>
@@ -175,13 +196,11 @@ struct Butterflies {
 
   MATFUSE_INLINE static void scatter(const Column& y, int radix, Planes<T> to, std::int64_t stride,
                                      std::int64_t along) {
-    for (int lane = 0; lane < kLanes; ++lane) {
-      for (int k = 0; k < radix; ++k) to.re[along + stride * k] = y[k].re[lane];
-      for (int k = 0; k < radix; ++k) to.im[along + stride * k] = y[k].im[lane];
-      if (++along < stride) continue;
-      along = 0;
-      to = to + radix * stride;
-    }
+    if constexpr (kRadix == kAnyOddRadix)
+      return scatter_any(reinterpret_cast<const T*>(&y), kLanes, radix, to, stride, along);
+    scatter_lanes(
+        kLanes, radix, to, stride, along, [&](int k, int lane) { return y[k].re[lane]; },
+        [&](int k, int lane) { return y[k].im[lane]; });
   }
 
   MATFUSE_INLINE static void run(const Pass<T>& pass, Planes<const T> from, Planes<T> to, std::int64_t first,

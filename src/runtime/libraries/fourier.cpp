@@ -184,15 +184,24 @@ void transform_pages(const Request& request, std::int64_t stride, Planes<const T
   }
 }
 
+constexpr std::int64_t kBatch = 32;
+constexpr std::int64_t kLongestBatched = 63;
+
 template <class T>
-void transpose(const T* from, std::int64_t rows, std::int64_t columns, T* to) {
-  for (std::int64_t row = 0; row < rows; ++row) {
-    for (std::int64_t column = 0; column < columns; ++column) *to++ = from[row + rows * column];
+[[gnu::noinline]] void columns_to_rows(const T* columns, std::int64_t length, T* rows) {
+  for (std::int64_t k = 0; k < length; ++k) {
+#pragma GCC unroll 32
+    for (std::int64_t i = 0; i < kBatch; ++i) rows[i + kBatch * k] = columns[k + length * i];
   }
 }
 
-constexpr std::int64_t kBatch = 32;
-constexpr std::int64_t kLongestBatched = 63;
+template <class T>
+[[gnu::noinline]] void rows_to_columns(const T* rows, std::int64_t length, T* columns) {
+  for (std::int64_t i = 0; i < kBatch; ++i) {
+#pragma GCC unroll 8
+    for (std::int64_t k = 0; k < length; ++k) *columns++ = rows[i + kBatch * k];
+  }
+}
 
 // A short column cannot fill the vectors, so a batch of them is transformed side by side.
 template <class T>
@@ -202,11 +211,11 @@ void transform_batches(const Request& request, Planes<const T> input, Planes<T> 
   const Planes<T> x = rows.planes();
   const Planes<T> y = x + kBatch * length;
   for (std::int64_t start = 0; start < batches * kBatch * length; start += kBatch * length) {
-    transpose(input.re + start, length, kBatch, x.re);
-    if (request.takes_complex) transpose(input.im + start, length, kBatch, x.im);
+    columns_to_rows(input.re + start, length, x.re);
+    if (request.takes_complex) columns_to_rows(input.im + start, length, x.im);
     transform_pages<T>(request, kBatch, x, y, 1);
-    transpose(y.re, kBatch, length, output.re + start);
-    if (request.gives_complex) transpose(y.im, kBatch, length, output.im + start);
+    rows_to_columns(y.re, length, output.re + start);
+    if (request.gives_complex) rows_to_columns(y.im, length, output.im + start);
   }
 }
 

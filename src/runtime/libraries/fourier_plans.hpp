@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <list>
 #include <memory>
 #include <optional>
 
@@ -56,7 +57,7 @@ void for_each_element(std::int64_t stride, std::int64_t length, Visitor visit) {
 }
 
 /// The larger come first. There are none if the length has a prime factor that is too large.
-inline std::optional<std::vector<int>> radices_of(std::int64_t length) {
+[[gnu::cold]] inline std::optional<std::vector<int>> radices_of(std::int64_t length) {
   std::vector<int> radices;
   const auto take = [&](int radix) {
     for (; length % radix == 0; length /= radix) radices.push_back(radix);
@@ -83,7 +84,7 @@ inline std::int64_t fast_length_from(std::int64_t least) {
 template <class T>
 class ComplexPlan {
  public:
-  ComplexPlan(std::int64_t stride, std::int64_t length) : stride_(stride), length_(length) {
+  [[gnu::cold]] ComplexPlan(std::int64_t stride, std::int64_t length) : stride_(stride), length_(length) {
     const auto radices = radices_of(length);
     if (!radices) {
       prepare_chirp();
@@ -112,7 +113,7 @@ class ComplexPlan {
 
  private:
   // Bluestein's way: a transform of any length is a convolution, which can be padded to a convenient one.
-  void prepare_chirp() {
+  [[gnu::cold]] void prepare_chirp() {
     const std::int64_t size = fast_length_from(2 * length_ - 1);
     padded_ = std::make_unique<ComplexPlan>(stride_, size);
     const Planes<T> chirp = chirp_.emplace(length_).planes();
@@ -167,7 +168,7 @@ class ComplexPlan {
 template <class T>
 class RealPlan {
  public:
-  RealPlan(std::int64_t stride, std::int64_t length)
+  [[gnu::cold]] RealPlan(std::int64_t stride, std::int64_t length)
       : stride_(stride),
         length_(length),
         half_(length / 2),
@@ -252,30 +253,47 @@ class RealPlan {
   Signal<T> twiddles_;
 };
 
-/// Each thread remembers the plans that it used last.
-template <class Plan>
-std::shared_ptr<const Plan> plan_for(std::int64_t stride, std::int64_t length) {
-  constexpr std::size_t kMostPlans = 32;
-  constexpr std::int64_t kMostTotalLength = 1 << 23;
+/// The plans of one kind that a thread used last.
+class RecentPlans {
+ public:
+  using Plan = std::shared_ptr<const void>;
+
+  [[gnu::noinline]] Plan get(std::int64_t stride, std::int64_t length, Plan (*make)(std::int64_t, std::int64_t)) {
+    const auto found =
+        std::ranges::find_if(entries_, [&](const Entry& e) { return e.stride == stride && e.length == length; });
+    if (found != entries_.end()) {
+      entries_.splice(entries_.begin(), entries_, found);
+    } else {
+      make_room(length);
+      entries_.push_front({stride, length, make(stride, length)});
+    }
+    return entries_.front().plan;
+  }
+
+ private:
   struct Entry {
     std::int64_t stride;
     std::int64_t length;
-    std::shared_ptr<const Plan> plan;
+    Plan plan;
   };
-  thread_local std::vector<Entry> recent;
-  const auto found =
-      std::ranges::find_if(recent, [&](const Entry& e) { return e.stride == stride && e.length == length; });
-  if (found != recent.end()) {
-    std::rotate(recent.begin(), found, found + 1);
-    return recent[0].plan;
+
+  void make_room(std::int64_t length) {
+    constexpr std::size_t kMostPlans = 32;
+    constexpr std::int64_t kMostTotalLength = 1 << 23;
+    std::int64_t total = length;
+    for (const Entry& entry : entries_) total += entry.length;
+    for (; !entries_.empty() && (entries_.size() >= kMostPlans || total > kMostTotalLength); entries_.pop_back())
+      total -= entries_.back().length;
   }
-  std::size_t kept = 0;
-  for (std::int64_t total = length; kept < std::min(recent.size(), kMostPlans - 1); ++kept) {
-    total += recent[kept].length;
-    if (total > kMostTotalLength) break;
-  }
-  recent.resize(kept);
-  return recent.insert(recent.begin(), {stride, length, std::make_shared<const Plan>(stride, length)})->plan;
+
+  std::list<Entry> entries_;
+};
+
+template <class Plan>
+[[gnu::noinline]] std::shared_ptr<const Plan> plan_for(std::int64_t stride, std::int64_t length) {
+  thread_local RecentPlans recent;
+  return std::static_pointer_cast<const Plan>(recent.get(
+      stride, length, [](auto... sizes) -> RecentPlans::Plan { return std::make_shared<const Plan>(sizes...); }));
 }
 
 }  // namespace matfuse::runtime

@@ -2,16 +2,17 @@
 #pragma once
 
 #include <array>
+#include <atomic>
+#include <matfuse/error.hpp>
 #include <span>
-#include <string>
 
 #include "runtime/libraries/matrix.hpp"
 #include "runtime/libraries/routines.hpp"
-#include "runtime/shared_library.hpp"
 
 namespace matfuse::runtime::blas {
 
-const SharedLibrary& library();
+/// The address of the routine with this letter for its type, which `known` remembers.
+void* find_routine(std::atomic<void*>& known, char prefix, const char* name);
 
 /// Up to this order, a call is too short for threads or for a question about workspace to pay.
 inline constexpr int kLargestSmall = 32;
@@ -39,9 +40,9 @@ template <class T, Name name, Name complex_name = name, class... Arguments>
 void fortran(const Arguments&... arguments) {
   constexpr char kPrefix = kIsComplex<T> ? (sizeof(T) == 8 ? 'c' : 'z') : (sizeof(T) == 4 ? 's' : 'd');
   using Routine = void(decltype(by_reference(arguments))..., std::size_t, std::size_t, std::size_t, std::size_t);
-  static Routine* const routine = library().find<Routine>(
-      kPrefix + std::string(kIsComplex<T> ? complex_name.letters.data() : name.letters.data()) + "_");
-  routine(by_reference(arguments)..., 1, 1, 1, 1);
+  static std::atomic<void*> known;
+  void* routine = find_routine(known, kPrefix, kIsComplex<T> ? complex_name.letters.data() : name.letters.data());
+  reinterpret_cast<Routine*>(routine)(by_reference(arguments)..., 1, 1, 1, 1);
 }
 
 /// Returns the status that is each LAPACK routine's last argument.
@@ -96,11 +97,7 @@ class Operands {
   explicit Operands(const RoutineCall& call) : call_(call) {}
 
   bool flag(int i) const { return call_.numbers[i] != 0; }
-  int extent(int i) const {
-    if (call_.numbers[i] > std::numeric_limits<int>::max())
-      throw Error("a matrix for dense algebra can have at most 2147483647 rows and columns");
-    return static_cast<int>(call_.numbers[i]);
-  }
+  int extent(int i) const { return call_.extent(i); }
 
   /// `result` is a buffer of the same size, which it is to be stored in. It then lies there from the start if it can.
   Matrix<T> load(int buffer, int rows, int columns, int result = -1) const {

@@ -1,5 +1,6 @@
 #include "runtime/libraries/routines.hpp"
 
+#include <limits>
 #include <matfuse/error.hpp>
 
 #include "runtime/cpu/threads.hpp"
@@ -21,6 +22,12 @@ void copy_whole(Buffer& from, Buffer& to) {
 }
 
 }  // namespace
+
+int RoutineCall::extent(int i) const {
+  if (numbers[i] > std::numeric_limits<int>::max())
+    throw Error("a matrix for dense algebra can have at most 2147483647 rows and columns");
+  return static_cast<int>(numbers[i]);
+}
 
 void run_routine(abi::Routine routine, const RoutineCall& call) {
   switch (routine) {

@@ -13,6 +13,9 @@ struct RoutineCall {
   Buffer* const* buffers;  ///< Inputs, then outputs.
   const std::int64_t* numbers;
 
+  /// A number that is the extent of a matrix, which libraries hold in 32 bits.
+  int extent(int i) const;
+
   template <class T>
   const T* input(int i) const {
     return static_cast<const T*>(buffers[i]->host(abi::Access::Read));
