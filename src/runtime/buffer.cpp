@@ -13,6 +13,17 @@ namespace {
 char* shifted(void* address, std::size_t bytes) { return static_cast<char*>(address) + bytes; }
 char* start_of(void* origin, std::size_t lead) { return static_cast<char*>(origin) - lead; }
 
+// The caller's memory may be pinned, and is then read only when the stream gets there. The driver copies ours at once.
+void upload(void* device, const void* host, std::size_t bytes, Stream stream, bool is_own) {
+  constexpr std::size_t kLargestStaged = 64 << 10;
+  if (!is_own && bytes <= kLargestStaged) {
+    const PooledVector<char> staged(static_cast<const char*>(host), static_cast<const char*>(host) + bytes);
+    return Cuda::get().upload(device, staged.data(), bytes, stream);
+  }
+  Cuda::get().upload(device, host, bytes, stream);
+  if (!is_own) Cuda::get().wait(stream);
+}
+
 }  // namespace
 
 Span span_of(const mf_array& array) {
@@ -60,13 +71,19 @@ void* Buffer::device(abi::Access access) {
     device_ = shifted(own_device_, lead_);
   }
   if (!is_device_current_ && is_host_current_ && access != abi::Access::Overwrite && bytes_ > 0) {
-    Cuda::get().upload(start_of(device_, lead_), start_of(host_, lead_), bytes_, stream_);
-    // The caller's memory may be pinned, and is then read only when the stream gets there.
-    if (own_host_.data == nullptr) Cuda::get().wait(stream_);
+    upload(start_of(device_, lead_), start_of(host_, lead_), bytes_, stream_, own_host_.data != nullptr);
   }
   is_device_current_ = true;
   is_host_current_ &= access == abi::Access::Read;
   return device_;
+}
+
+bool Buffer::join(Downloads& downloads) {
+  if (is_host_current_ || !is_device_current_ || bytes_ == 0 || bytes_ > Downloads::kLargest) return false;
+  void* origin = host(abi::Access::Overwrite);
+  is_device_current_ = true;
+  downloads.add(start_of(origin, lead_), start_of(device_, lead_), bytes_);
+  return true;
 }
 
 void Buffer::move_to(Stream stream) {
@@ -149,6 +166,15 @@ Buffer* BufferList::add(std::unique_ptr<Buffer> buffer) {
   buffer->next_ = first_;
   if (first_ != nullptr) first_->previous_ = buffer.get();
   return first_ = buffer.release();
+}
+
+void BufferList::join(Downloads& downloads) {
+  constexpr std::size_t kFewBytes = 128;
+  constexpr int kLatest = 32;
+  Buffer* buffer = first_;
+  for (int age = 0; buffer != nullptr && age < kLatest && downloads.has_room(); ++age, buffer = buffer->next_) {
+    if (buffer->bytes() <= kFewBytes) buffer->join(downloads);
+  }
 }
 
 std::unique_ptr<Buffer> BufferList::remove(Buffer* buffer) {

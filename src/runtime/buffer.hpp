@@ -6,7 +6,7 @@
 #include <atomic>
 #include "format/abi.hpp"
 #include "runtime/cpu/memory.hpp"
-#include "runtime/cuda/driver.hpp"
+#include "runtime/cuda/downloads.hpp"
 
 namespace matfuse::runtime {
 
@@ -39,6 +39,8 @@ class Buffer : public Pooled {
   /// The address of element 0.
   void* host(abi::Access access);
   void* device(abi::Access access);
+  /// Whether it is small and only on the device. Then `downloads` brings it, and must run before it is used.
+  bool join(Downloads& downloads);
 
   /// Later work on it goes to `stream`, after all that is under way.
   void move_to(Stream stream);
@@ -86,6 +88,8 @@ class BufferList {
 
   Buffer* add(std::unique_ptr<Buffer> buffer);
   std::unique_ptr<Buffer> remove(Buffer* buffer);
+  /// Lets the latest of those that hold a few numbers join `downloads`.
+  void join(Downloads& downloads);
 
  private:
   Buffer* first_ = nullptr;

@@ -7,6 +7,7 @@
 
 #include "runtime/cpu/isa.hpp"
 #include "runtime/cuda/batch.hpp"
+#include "runtime/deferred_checks.hpp"
 #include "runtime/items.hpp"
 #include "runtime/launch.hpp"
 #include "runtime/module.hpp"
@@ -59,6 +60,11 @@ class Kernel::Code {
     return reinterpret_cast<abi::Entry>(static_cast<char*>(pages_) + variant.entry_offset);
   }
 
+  const DeferredChecks::Sites& sites() {
+    std::call_once(has_sites_, [&] { sites_ = std::make_shared<std::vector<format::Site>>(variant.sites); });
+    return sites_;
+  }
+
   const format::Variant& variant;
   const Outcome outcome;
   const std::size_t input_count = variant.arguments.size();
@@ -90,6 +96,8 @@ class Kernel::Code {
   std::mutex mutex_;
   std::atomic<bool> is_loaded_ = false;
   void* pages_ = nullptr;
+  std::once_flag has_sites_;
+  DeferredChecks::Sites sites_;
 };
 
 Kernel::Kernel(const format::Kernel& description, Device device) : description_(description), device_(device) {
@@ -156,6 +164,7 @@ class Kernel::Run {
         kernel_(kernel),
         instance_(instance),
         arguments_(arguments),
+        deferred_(options.deferred),
         borrowed_(arguments.size() + kernel.embedded_.size()),
         operands_(code.input_count + code.outcome.operand_count()),
         lent_(code.input_count - arguments.size()) {
@@ -180,7 +189,7 @@ class Kernel::Run {
     for (std::size_t i = 0; i < code.outcome.operand_count(); ++i) operands_.add([] { return abi::Operand{}; });
     given_ = operands_.all().last(code.outcome.operand_count());
     if (code.variant.uses_state) random_ = instance_.random();
-    if (code.device_code.module != nullptr ? run_batched(entry) : run(entry)) launch.collect_device_failure();
+    code.device_code.module != nullptr ? run_batched(entry) : run(entry);
     if (launch.has_failed) throw Error(launch.message);
     return given_;
   }
@@ -195,14 +204,18 @@ class Kernel::Run {
   Launch launch;
 
  private:
-  bool run(abi::Entry entry) { return entry(&launch, operands_.all().data(), given_.data(), &random_) == 0; }
+  void run(abi::Entry entry) { entry(&launch, operands_.all().data(), given_.data(), &random_); }
 
-  [[gnu::noinline]] bool run_batched(abi::Entry entry) {
+  [[gnu::noinline]] void run_batched(abi::Entry entry) {
     Cuda::get();
+    // A failure must leave the instance's variables as they were, so it cannot be found out later.
+    const bool defers = deferred_ != nullptr && code.variant.has_device_checks && code.variant.shared_after.empty();
+    if (defers) launch.device_failure = std::move(deferred_->record_for(code.sites(), launch.stream));
     const Batch batch(*code.device_code.replays, launch.stream);
-    const bool succeeded = run(entry);
+    run(entry);
     Batch::flush();
-    return succeeded;
+    if (!defers || launch.has_failed) return launch.collect_device_failure();
+    deferred_->record_for(code.sites(), launch.stream) = std::move(launch.device_failure);
   }
 
   void pass(const mf_array& array) {
@@ -221,6 +234,7 @@ class Kernel::Run {
   const Kernel& kernel_;
   Instance& instance_;
   std::span<const mf_array> arguments_;
+  DeferredChecks* deferred_;
   Items<Buffer> borrowed_;
   Items<abi::Operand> operands_;
   Items<const SharedArray*> lent_;

@@ -107,7 +107,7 @@ Buffer* grow(Launch& launch, std::int32_t site, Buffer* buffer, std::int64_t ran
 void* host_data(Launch& launch, std::int32_t site, Buffer* buffer, std::int32_t access) {
   return guarded(launch, site, [&]() -> void* {
     // What the host reads may steer it, so it must not see the results of a kernel that failed.
-    if (buffer->is_on_device() && !buffer->is_on_host()) launch.collect_device_failure();
+    if (buffer->is_on_device() && !buffer->is_on_host()) launch.fetch(*buffer);
     return launch.has_failed ? nullptr : buffer->host(static_cast<Access>(access));
   });
 }
@@ -150,11 +150,9 @@ std::int32_t run_on_device(Launch& launch, std::int64_t kernel, const std::uint6
                            std::int64_t blocks, std::int64_t threads, std::int64_t shared_bytes) {
   if (blocks == 0) return 0;
   guarded(launch, -1, [&] {
-    if (launch.variant.has_device_checks && launch.device_failure == nullptr) {
-      launch.device_failure = new_buffer(launch, sizeof(abi::DeviceFailure));
-      Cuda::get().clear(launch.device_failure->device(Access::Overwrite), sizeof(abi::DeviceFailure), launch.stream);
-    }
-    void* failure = launch.device_failure != nullptr ? launch.device_failure->device(Access::Modify) : nullptr;
+    if (launch.variant.has_device_checks && !launch.device_failure)
+      launch.device_failure = std::make_unique<FailureRecord>(launch.stream);
+    void* failure = launch.device_failure ? launch.device_failure->address() : nullptr;
     Batch::add(launch.device_code.kernels[kernel], blocks, threads, shared_bytes, failure,
                {captures, captures + count});
     return true;
@@ -193,6 +191,12 @@ const float* halves() {
   return table.data();
 }
 
+void download(Launch& launch, const Downloads& downloads) {
+  if (!launch.device_failure) return downloads.run();
+  if (const abi::DeviceFailure* failure = launch.device_failure->read_with(downloads))
+    launch.fail(failure->site_plus_one - 1, failure->details.data());
+}
+
 template <class Function>
 void* address(Function* function) {
   return reinterpret_cast<void*>(function);
@@ -200,23 +204,28 @@ void* address(Function* function) {
 
 }  // namespace
 
+std::string message_for(const format::Site& site, const double* details, const std::string& reason) {
+  std::string message = site.front() + reason;
+  for (std::size_t i = 1; i + 1 < site.size() && reason.empty(); ++i)
+    message += (i > 1 ? spell(details[i - 2]) : "") + site[i];
+  return message + site.back();
+}
+
 void Launch::fail(int site, const double* details, const std::string& reason) {
   if (has_failed.exchange(true)) return;
-  if (site < 0) {
-    message = site == abi::kCancelledSite ? "interrupted" : reason;
-    return;
-  }
-  const format::Site& pieces = variant.sites[site];
-  message = pieces.front() + reason;
-  for (std::size_t i = 1; i + 1 < pieces.size() && reason.empty(); ++i)
-    message += (i > 1 ? spell(details[i - 2]) : "") + pieces[i];
-  message += pieces.back();
+  message = site >= 0                     ? message_for(variant.sites[site], details, reason)
+            : site == abi::kCancelledSite ? "interrupted"
+                                          : reason;
 }
 
 void Launch::collect_device_failure() {
-  if (device_failure == nullptr) return;
-  const auto& record = *static_cast<const abi::DeviceFailure*>(device_failure->host(Access::Read));
-  if (record.site_plus_one != 0) fail(record.site_plus_one - 1, record.details.data());
+  if (device_failure) download(*this, Downloads(stream));
+}
+
+void Launch::fetch(Buffer& wanted) {
+  Downloads downloads(stream);
+  if (wanted.join(downloads)) buffers.join(downloads);
+  download(*this, downloads);
 }
 
 std::span<void* const> imports() {

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "format/module.hpp"
+#include "runtime/cuda/failure_record.hpp"
 #include "runtime/loans.hpp"
 
 namespace matfuse::runtime {
@@ -17,7 +18,7 @@ struct Launch {
   Stream stream;
   Loans* loans = nullptr;
   BufferList buffers{};
-  Buffer* device_failure = nullptr;  ///< An abi::DeviceFailure, once a kernel with checks has been launched.
+  std::unique_ptr<FailureRecord> device_failure{};  ///< Null until a kernel with checks has been launched.
   std::atomic<bool> has_failed = false;
   std::string message{};
 
@@ -25,7 +26,13 @@ struct Launch {
   void fail(int site, const double* details, const std::string& reason = "");
   /// Waits for the device, if its kernels have checks, and records the first that failed.
   void collect_device_failure();
+  /// Does so before the host reads a buffer that is on the device. The same wait brings that buffer if it is small,
+  /// and the latest small ones besides.
+  void fetch(Buffer& wanted);
 };
+
+/// What a failure at `site` says. An empty `reason` means the site's own.
+std::string message_for(const format::Site& site, const double* details, const std::string& reason = "");
 
 /// The address of each abi::Import.
 std::span<void* const> imports();

@@ -17,6 +17,8 @@ struct LaunchOptions {
   const std::atomic<std::int32_t>* cancel = nullptr;
   /// Outside the C interface, a result's `owner` is its Buffer.
   Adopt adopt = [](std::unique_ptr<Buffer> buffer) { return reinterpret_cast<mf_buffer>(buffer.release()); };
+  /// Takes over the checks of the GPU's kernels, so that the launch need not wait for them.
+  class DeferredChecks* deferred = nullptr;
 };
 
 /// An entry point, on one device. Any thread may launch it.

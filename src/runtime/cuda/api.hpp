@@ -62,6 +62,8 @@ struct Cuda::Api {
   Entry<void*, int, void*> set_pool_attribute{*this, "cuMemPoolSetAttribute"};
   Entry<void**, std::size_t, void*, Stream> allocate{*this, "cuMemAllocFromPoolAsync"};
   Entry<void*, Stream> release{*this, "cuMemFreeAsync"};
+  Entry<void**, std::size_t, unsigned> allocate_pinned{*this, "cuMemHostAlloc"};
+  Entry<void*> release_pinned{*this, "cuMemFreeHost"};
   Entry<void*, const void*, std::size_t, Stream> upload{*this, "cuMemcpyHtoDAsync_v2"};
   Entry<void*, const void*, std::size_t, Stream> download{*this, "cuMemcpyDtoHAsync_v2"};
   Entry<void*, const void*, std::size_t, Stream> copy{*this, "cuMemcpyDtoDAsync_v2"};

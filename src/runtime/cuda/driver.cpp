@@ -2,6 +2,7 @@
 
 #include "runtime/cuda/api.hpp"
 #include "runtime/cuda/batch.hpp"
+#include "runtime/cuda/idle_blocks.hpp"
 
 namespace matfuse::runtime {
 
@@ -24,6 +25,7 @@ Cuda::Cuda() {
   api.total_memory(&kept_bytes, properties.device);
   kept_bytes /= 4;
   api.set_pool_attribute(pool_, kReleaseThreshold, &kept_bytes);
+  idle_blocks_ = new IdleBlocks;
 }
 
 Cuda& Cuda::get() {
@@ -35,6 +37,7 @@ Cuda& Cuda::get() {
 void* Cuda::allocate(std::size_t bytes, Stream stream) {
   constexpr int kOutOfMemory = 2;
   void* address = Batch::reuse(bytes, stream);
+  if (address == nullptr) address = idle_blocks_->take(bytes, stream);
   if (address != nullptr) return address;
   const int status = api_->allocate.unchecked(&address, std::max<std::size_t>(bytes, 1), pool_, stream);
   if (status == kOutOfMemory) throw std::bad_alloc();
@@ -43,7 +46,11 @@ void* Cuda::allocate(std::size_t bytes, Stream stream) {
 }
 
 void Cuda::release(void* address, std::size_t bytes, Stream stream) noexcept {
-  if (!Batch::keep(address, bytes, stream)) api_->release.unchecked(address, stream);
+  if (!Batch::keep(address, bytes, stream)) recycle(address, bytes, stream);
+}
+
+void Cuda::recycle(void* address, std::size_t bytes, Stream stream) noexcept {
+  idle_blocks_->give(address, bytes, stream);
 }
 
 void Cuda::upload(void* device, const void* host, std::size_t bytes, Stream stream) {
@@ -52,10 +59,14 @@ void Cuda::upload(void* device, const void* host, std::size_t bytes, Stream stre
   bytes_transferred_ += bytes;
 }
 
-void Cuda::download(void* host, const void* device, std::size_t bytes, Stream stream) {
+void Cuda::start_download(void* pinned, const void* device, std::size_t bytes, Stream stream) {
   Batch::flush();
-  api_->download(host, device, bytes, stream);
+  api_->download(pinned, device, bytes, stream);
   bytes_transferred_ += bytes;
+}
+
+void Cuda::download(void* host, const void* device, std::size_t bytes, Stream stream) {
+  start_download(host, device, bytes, stream);
   wait(stream);
 }
 
@@ -69,6 +80,7 @@ void Cuda::clear(void* device, std::size_t bytes, Stream stream) {
 }
 void Cuda::wait(Stream stream) {
   Batch::flush();
+  ++waits_;
   api_->wait(stream);
 }
 

@@ -21,9 +21,12 @@ class Cuda {
   /// Pooled, and ordered on the stream. Throws std::bad_alloc if the device is full.
   void* allocate(std::size_t bytes, Stream stream);
   void release(void* address, std::size_t bytes, Stream stream) noexcept;
+  /// As `release`, for memory that no kernel which is held back uses.
+  void recycle(void* address, std::size_t bytes, Stream stream) noexcept;
   void upload(void* device, const void* host, std::size_t bytes, Stream stream);
   /// Returns once the bytes are there.
   void download(void* host, const void* device, std::size_t bytes, Stream stream);
+  void start_download(void* pinned, const void* device, std::size_t bytes, Stream stream);
   void copy(void* to, const void* from, std::size_t bytes, Stream stream);
   void clear(void* device, std::size_t bytes, Stream stream);
   void wait(Stream stream);
@@ -46,6 +49,8 @@ class Cuda {
 
   /// Bytes moved between host and device since the process began.
   std::uint64_t bytes_transferred() const { return bytes_transferred_; }
+  /// How often the host has waited for the device since then.
+  std::uint64_t waits() const { return waits_; }
 
  private:
   Cuda();
@@ -54,6 +59,8 @@ class Cuda {
   void* pool_ = nullptr;
   int sm_ = 0;
   std::atomic<std::uint64_t> bytes_transferred_ = 0;
+  std::atomic<std::uint64_t> waits_ = 0;
+  class IdleBlocks* idle_blocks_;
 };
 
 }  // namespace matfuse::runtime

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+
+#include "runtime/cuda/driver.hpp"
+
+namespace matfuse::runtime {
+
+/// Several small copies from the device, for one wait. A copy to ordinary memory would wait by itself.
+class Downloads {
+ public:
+  static constexpr std::size_t kLargest = 2048;
+
+  explicit Downloads(Stream stream) : stream_(stream) {}
+
+  /// The last place is left for the record of failed checks.
+  bool has_room() const { return count_ + 1 < pieces_.size(); }
+  /// Of at most kLargest bytes.
+  void add(void* host, const void* device, std::size_t bytes) { pieces_.at(count_++) = {host, device, bytes}; }
+  /// Returns once all are there.
+  void run() const;
+
+ private:
+  struct Piece {
+    void* host;
+    const void* device;
+    std::size_t bytes;
+  };
+
+  Stream stream_;
+  std::array<Piece, 8> pieces_{};
+  std::size_t count_ = 0;
+};
+
+}  // namespace matfuse::runtime
