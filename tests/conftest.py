@@ -33,6 +33,12 @@ def device(request):
     return request.param
 
 
+@pytest.fixture
+def gpu():
+    if "cuda" not in matfuse.devices():
+        pytest.skip("no cuda device")
+
+
 @pytest.fixture(scope="session")
 def command():
     return BUILD / "bin" / "matfuse"

@@ -48,9 +48,8 @@ def torch():
 
 
 @pytest.fixture
-def gpu():
-    if "cuda" not in matfuse.devices():
-        pytest.skip("no cuda device")
+def cupy(gpu):
+    return pytest.importorskip("cupy")
 
 
 class Foreign:
@@ -307,6 +306,27 @@ def test_torch_tensors_run_where_they_live(function, torch, device):
     assert torch.equal(out, y)
 
 
+def test_tensors_that_are_more_than_their_memory_are_refused(function, torch, device):
+    f, z = function(TWICE), torch.ones(3, dtype=torch.complex64, device=device) * 1j
+    refused = {
+        "require gradient": torch.ones(3, device=device, requires_grad=True),
+        "conjugate bit": z.conj(),
+        "negative bit": z.conj().imag,
+        "layout other than": torch.eye(3, device=device).to_sparse(),
+    }
+    for reason, tensor in refused.items():
+        with pytest.raises(matfuse.Error, match=f"argument 1 of f: .*{reason}"):
+            f(tensor)
+    assert_array_equal(np.asarray(f(z.conj().resolve_conj())), [-2j] * 3)
+
+
+def test_tensors_of_any_shape(function, torch, device):
+    f, x = function(TWICE), torch.arange(24.0, device=device).reshape(2, 3, 4)
+    frozen = torch.nn.Parameter(x, requires_grad=False)
+    for tensor in (x[1, 2, 3], x[1, 1:], x[:, :1].expand(2, 5, 4), x[:0], x.to(torch.bfloat16), frozen):
+        assert_array_equal(np.asarray(f(tensor)), 2 * tensor.float().cpu().numpy(), strict=True)
+
+
 def test_results_stay_on_the_gpu(function, gpu):
     y = function(TWICE, device="cuda")(np.ones(100_000, np.float32))
     assert (y.shape, y.dtype, y.__dlpack_device__()) == ((100_000,), np.float32, (2, 0))
@@ -326,3 +346,41 @@ def test_calls_follow_the_callers_stream(function, gpu, torch):
             x += 1
         y = f(x)
     assert bool((torch.from_dlpack(y) == 400).all())
+
+
+def test_a_result_is_ready_on_the_stream_of_its_consumer(function, gpu, torch):
+    f, first, second = function(TWICE), torch.cuda.Stream(), torch.cuda.Stream()
+    f(torch.zeros(100, device="cuda"))
+    for count in range(1, 4):
+        with torch.cuda.stream(first):
+            x = torch.zeros(1000, device="cuda")
+            torch.cuda._sleep(20_000_000)
+            y = f(x.add_(count))
+        with torch.cuda.stream(second):
+            assert bool((torch.from_dlpack(y) == 2 * count).all())
+
+
+@pytest.mark.parametrize("has_own_stream", [False, True])
+def test_cupy_arrays_come_and_go_without_a_copy(function, cupy, has_own_stream):
+    f = function(TWICE)
+    f(cupy.zeros((4, 4), "float32")[::-2].T)
+    before = matfuse._cuda_bytes_transferred(), matfuse._core.cuda_waits()
+    with cupy.cuda.Stream(non_blocking=True) if has_own_stream else cupy.cuda.Stream.null:
+        x = cupy.zeros((5000, 10_000), "float32")
+        for _ in range(200):
+            x += 1
+        y = f(x[::-2].T)
+        shared, out = cupy.from_dlpack(y), cupy.empty_like(x)
+        assert f(x, out=out) is out
+        assert bool((shared == 400).all())
+        assert bool((out == 400).all())
+    assert cupy.from_dlpack(y).data.ptr == shared.data.ptr
+    assert (matfuse._cuda_bytes_transferred(), matfuse._core.cuda_waits()) == before
+
+
+def test_a_result_outlives_the_cupy_streams_that_it_was_on(function, cupy):
+    with cupy.cuda.Stream(non_blocking=True):
+        y = function(TWICE)(cupy.ones(3_000_000))
+    with cupy.cuda.Stream(non_blocking=True):
+        assert float(cupy.from_dlpack(y).sum()) == 6_000_000
+    assert np.asarray(y)[-1] == 2

@@ -1,7 +1,8 @@
 """Compiles numeric MATLAB code into fused kernels for CPUs and GPUs."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,6 +25,7 @@ __all__ = [
     "StructArray",
     "View",
     "Weights",
+    "deferred_checks",
     "devices",
     "function",
     "graph",
@@ -96,6 +98,19 @@ def graph(
 def load(path: _PathLike, *, device: str | None = None, seed: int = 0) -> Module:
     """A module that `matfuse build` wrote. `device` and `seed` are as for `function`."""
     return _module_of(_core.ModuleInstance(Path(path), device, seed))
+
+
+@contextmanager
+def deferred_checks() -> Iterator[None]:
+    """Within it, this thread's calls do not wait to see whether a check failed on the GPU.
+
+    Its end waits, and raises Error if one did. Results since that call are then unspecified.
+    """
+    _core.begin_deferring()
+    try:
+        yield
+    finally:
+        _core.end_deferring()
 
 
 def _module_of(instance: _core.ModuleInstance) -> Module:

@@ -8,6 +8,7 @@
 #include "python/convert.hpp"
 #include "python/device_array.hpp"
 #include "python/dlpack.hpp"
+#include "python/exchange.hpp"
 #include "python/numpy.hpp"
 
 namespace matfuse::python {
@@ -21,7 +22,9 @@ bool is_plain(nb::handle value) {
 }
 
 // JAX's arrays are immutable, but their capsules do not say so.
-bool is_read_only(nb::handle array) { return is_ndarray(array) ? !is_writable(array) : library_of(array) == "jax"; }
+bool is_read_only(nb::handle array) {
+  return is_ndarray(array) ? !is_writable(array) : !has_exchange(array) && library_of(array) == "jax";
+}
 
 }  // namespace
 
@@ -86,6 +89,7 @@ std::optional<ForeignArray> Arguments::view(nb::handle value) {
     streams_.join(array.stream());
     return ForeignArray{array.array()};
   }
+  if (std::optional<ForeignArray> array = view_by_exchange(value, streams_)) return keep(nb::borrow(value)), array;
   if (is_numpy_scalar(value)) return view_of_ndarray(keep(to_ndarray(value)));
   if (nb::hasattr(value, "__dlpack__")) return view_of_capsule(keep(request_capsule(value, streams_)));
   return std::nullopt;
@@ -112,7 +116,7 @@ void Arguments::add(nb::handle value, const Parameter& parameter) {
   if (parameter.declared) return add_declared(value, *parameter.declared);
   ++count_;
   std::optional<ValueType> type =
-      PyFloat_CheckExact(value.ptr()) || is_ndarray(value) ? std::nullopt : add_container(value);
+      PyFloat_CheckExact(value.ptr()) || is_ndarray(value) || has_exchange(value) ? std::nullopt : add_container(value);
   if (const std::optional<ElementType> stored = type ? std::nullopt : add_array(value, parameter))
     type = type_of_stored(*stored, arrays_.back().rank);
   if (type || !structure_.empty()) structure_.resize(count_);

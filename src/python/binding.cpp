@@ -9,6 +9,7 @@
 #include "format/file.hpp"
 #include "lang/handle_targets.hpp"
 #include "python/containers.hpp"
+#include "python/deferring.hpp"
 #include "python/device_array.hpp"
 #include "python/dlpack.hpp"
 #include "python/numpy.hpp"
@@ -232,6 +233,9 @@ void bind(nb::module_& module) {
   bind_programs(module);
   bind_views(module);
   module.def("devices", devices, "The names of the devices that this machine has.");
+  module.def("begin_deferring", begin_deferring);
+  module.def("end_deferring", end_deferring);
+  module.def("cuda_waits", [] { return runtime::Cuda::get().waits(); });
   module.def("cuda_graphs_launched", runtime::Replays::count);
   module.def("cuda_bytes_transferred", [] { return runtime::Cuda::get().bytes_transferred(); });
 }

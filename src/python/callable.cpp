@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include "compiler/graph_source.hpp"
+#include "python/deferring.hpp"
 #include "python/interrupts.hpp"
 
 namespace matfuse::python {
@@ -71,7 +72,7 @@ void Callable::read(nb::handle values, Arguments& arguments) const {
 void Callable::launch(const runtime::Kernel& kernel, const Arguments& arguments, Results& results,
                       runtime::LaunchOptions options) {
   results.kernel = &kernel.description();
-  results.stream = arguments.streams().chosen();
+  results.stream = arguments.streams().held();
   kernel.require_outputs(results.arrays.size());
   if (!kernel.gives_plain_arrays()) spread_destinations(kernel.description(), results.arrays);
   const std::vector<format::Argument>& declared = kernel.description().results;
@@ -94,8 +95,9 @@ void Callable::run(const Arguments& arguments, const ValueTypes& structure, int 
     compiler::Prepared prepared =
         prepare({arguments.arrays(), structure, nargout, device_.value_or(arguments.device())});
     warnings = std::move(prepared.warnings);
-    launch(prepared.kernel,
-           runtime::LaunchOptions{.stream = arguments.streams().chosen(), .cancel = interruptible.flag()});
+    launch(prepared.kernel, runtime::LaunchOptions{.stream = arguments.streams().chosen(),
+                                                   .cancel = interruptible.flag(),
+                                                   .deferred = deferred_checks(arguments.streams().held())});
     arguments.streams().leave();
   } catch (const Error&) {
     arguments.streams().leave();

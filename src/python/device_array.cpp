@@ -1,7 +1,6 @@
 #include "python/device_array.hpp"
 
 #include <matfuse/error.hpp>
-#include <set>
 
 #include "python/dlpack.hpp"
 #include "python/numpy.hpp"
@@ -11,41 +10,42 @@ namespace matfuse::python {
 /// Freed in order on its own stream, which must therefore wait for the consumers' work too.
 class DeviceArray::Memory {
  public:
-  Memory(mf_buffer buffer, runtime::Stream stream) : stream(stream), buffer_(buffer) {}
+  Memory(mf_buffer buffer, HeldStream home) : home(std::move(home)), buffer_(buffer) {}
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;
 
   ~Memory() {
     try {
-      for (const runtime::Stream consumer : consumers) runtime::Cuda::get().order(consumer, stream);
+      for (const HeldStream& consumer : consumers) runtime::Cuda::get().order(consumer.stream, home.stream);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the driver is shutting down
     }
   }
 
-  runtime::Stream stream;
-  std::set<runtime::Stream> consumers;
+  HeldStream home;
+  std::vector<HeldStream> consumers;
 
  private:
   runtime::OwnedBuffer buffer_;
 };
 
-DeviceArray::DeviceArray(mf_array& array, runtime::Stream stream)
+DeviceArray::DeviceArray(mf_array& array, const HeldStream& stream)
     : array_(array), memory_(std::make_shared<Memory>(array.owner, stream)) {
   array_.owner = array.owner = nullptr;
 }
 
-runtime::Stream DeviceArray::stream() const { return memory_->stream; }
+const HeldStream& DeviceArray::stream() const { return memory_->home; }
 
-nb::object DeviceArray::share(std::optional<runtime::Stream> consumer) const {
-  if (consumer && consumer != stream()) {
-    runtime::Cuda::get().order(stream(), *consumer);
-    memory_->consumers.insert(*consumer);
+nb::object DeviceArray::share(const std::optional<HeldStream>& consumer) const {
+  if (consumer && consumer->stream != stream().stream) {
+    runtime::Cuda::get().order(stream().stream, consumer->stream);
+    if (std::ranges::count(memory_->consumers, consumer->stream, &HeldStream::stream) == 0)
+      memory_->consumers.push_back(*consumer);
   }
   return make_capsule(array_, memory_);
 }
 
 nb::object DeviceArray::download() const {
-  auto buffer = std::make_unique<runtime::Buffer>(array_, stream());
+  auto buffer = std::make_unique<runtime::Buffer>(array_, stream().stream);
   mf_array copy = array_;
   {
     const nb::gil_scoped_release unlocked;

@@ -3,7 +3,9 @@
 #include <nanobind/nanobind.h>
 
 #include <memory>
+#include <optional>
 
+#include "python/streams.hpp"
 #include "runtime/module.hpp"
 
 namespace matfuse::python {
@@ -14,13 +16,13 @@ namespace nb = nanobind;
 class DeviceArray {
  public:
   /// Takes away `array.owner`, which was allocated on `stream`.
-  DeviceArray(mf_array& array, runtime::Stream stream);
+  DeviceArray(mf_array& array, const HeldStream& stream);
 
   const mf_array& array() const { return array_; }
-  runtime::Stream stream() const;
+  const HeldStream& stream() const;
 
   /// A DLPack capsule whose memory is ready on the consumer's stream.
-  nb::object share(std::optional<runtime::Stream> consumer) const;
+  nb::object share(const std::optional<HeldStream>& consumer) const;
   /// A NumPy array with a copy of the elements.
   nb::object download() const;
 

@@ -4,6 +4,8 @@
 
 #include <matfuse/error.hpp>
 
+#include "python/exchange.hpp"
+
 namespace matfuse::python {
 namespace {
 
@@ -17,11 +19,24 @@ runtime::Stream as_stream(std::intptr_t number) {
   return number == kDefaultStream ? nullptr : reinterpret_cast<runtime::Stream>(number);
 }
 
-std::optional<runtime::Stream> current_stream_of(const std::string& library) {
+// A consumer may free a result on any thread.
+std::shared_ptr<void> shared(nb::object object) {
+  return {object.release().ptr(), [](PyObject* held) {
+            if (!nb::is_alive()) return;
+            const nb::gil_scoped_acquire locked;
+            Py_DECREF(held);
+          }};
+}
+
+// CuPy destroys a stream with its object. PyTorch never destroys one.
+std::optional<HeldStream> current_stream_of(const std::string& library) {
   if (library != "torch" && library != "cupy") return std::nullopt;
   const nb::object cuda = nb::module_::import_(library.c_str()).attr("cuda");
-  return as_stream(library == "torch" ? nb::cast<std::intptr_t>(cuda.attr("current_stream")(0).attr("cuda_stream"))
-                                      : nb::cast<std::intptr_t>(cuda.attr("get_current_stream")().attr("ptr")));
+  if (library == "torch")
+    return HeldStream{as_stream(nb::cast<std::intptr_t>(cuda.attr("current_stream")(0).attr("cuda_stream")))};
+  nb::object current = cuda.attr("get_current_stream")();
+  const runtime::Stream stream = as_stream(nb::cast<std::intptr_t>(current.attr("ptr")));
+  return HeldStream{stream, stream != nullptr ? shared(std::move(current)) : nullptr};
 }
 
 DLDataType data_type(Class type, bool is_complex) {
@@ -57,6 +72,20 @@ Class class_of(DLDataType given) {
   throw Error("no class matches its dtype");
 }
 
+ForeignArray view_of_tensor(const DLTensor& tensor) {
+  if (tensor.ndim > MF_MAX_RANK) throw Error("it has more than 8 dimensions");
+  const bool is_on_host = tensor.device.device_type == kDLCPU || tensor.device.device_type == kDLCUDAHost;
+  mf_array array{.data = static_cast<char*>(tensor.data) + tensor.byte_offset,
+                 .type = static_cast<mf_class>(class_of(tensor.dtype)),
+                 .is_complex = tensor.dtype.code == kDLComplex ? 1 : 0,
+                 .device = is_on_host ? MF_CPU : MF_CUDA,
+                 .rank = tensor.ndim};
+  std::copy_n(tensor.shape, array.rank, array.extents);
+  set_dense_strides(array, Layout::RowMajor);
+  if (tensor.strides != nullptr) std::copy_n(tensor.strides, array.rank, array.strides);
+  return {array, stored_in(tensor.dtype)};
+}
+
 struct Export {
   DLManagedTensor managed;
   mf_array array;
@@ -83,13 +112,25 @@ std::string library_of(nb::handle object) {
   return "";
 }
 
+std::optional<ForeignArray> view_by_exchange(nb::handle object, Streams& streams) {
+  const std::optional<Exchanged> given = exchange(object);
+  if (!given) return {};
+  if (given->tensor.device.device_type == kDLCUDA)
+    streams.join({as_stream(reinterpret_cast<std::intptr_t>(given->stream))});
+  return view_of_tensor(given->tensor);
+}
+
 nb::object request_capsule(nb::handle object, Streams& streams) {
+  const std::string library = library_of(object);
+  // PyTorch would export the memory, which holds the opposite values.
+  if (library == "torch" && nb::cast<bool>(object.attr("is_neg")()))
+    throw Error("a tensor with the negative bit set cannot be read: use tensor.resolve_neg()");
   const nb::object place = object.attr("__dlpack_device__")();
   const int kind = nb::cast<int>(nb::int_(place[0]));
   if (kind == kDLCPU || kind == kDLCUDAHost) return object.attr("__dlpack__")();
   if ((kind != kDLCUDA && kind != kDLCUDAManaged) || nb::cast<int>(place[1]) != 0)
     throw Error("it is neither on the CPU nor on the first CUDA device");
-  if (const std::optional<runtime::Stream> home = current_stream_of(library_of(object))) {
+  if (const std::optional<HeldStream> home = current_stream_of(library)) {
     streams.join(*home);
     return object.attr("__dlpack__")(nb::arg("stream") = kNoStream);
   }
@@ -101,18 +142,7 @@ nb::object request_capsule(nb::handle object, Streams& streams) {
 ForeignArray view_of_capsule(nb::handle capsule) {
   const auto* managed = static_cast<const DLManagedTensor*>(PyCapsule_GetPointer(capsule.ptr(), kCapsuleName));
   if (managed == nullptr) throw nb::python_error();
-  const DLTensor& tensor = managed->dl_tensor;
-  if (tensor.ndim > MF_MAX_RANK) throw Error("it has more than 8 dimensions");
-  const bool is_on_host = tensor.device.device_type == kDLCPU || tensor.device.device_type == kDLCUDAHost;
-  mf_array array{.data = static_cast<char*>(tensor.data) + tensor.byte_offset,
-                 .type = static_cast<mf_class>(class_of(tensor.dtype)),
-                 .is_complex = tensor.dtype.code == kDLComplex ? 1 : 0,
-                 .device = is_on_host ? MF_CPU : MF_CUDA,
-                 .rank = tensor.ndim};
-  std::copy_n(tensor.shape, array.rank, array.extents);
-  set_dense_strides(array, Layout::RowMajor);
-  if (tensor.strides != nullptr) std::copy_n(tensor.strides, array.rank, array.strides);
-  return {array, stored_in(tensor.dtype)};
+  return view_of_tensor(managed->dl_tensor);
 }
 
 nb::object make_capsule(const mf_array& array, std::shared_ptr<void> owner) {
@@ -130,9 +160,13 @@ nb::object make_capsule(const mf_array& array, std::shared_ptr<void> owner) {
 
 nb::tuple dlpack_gpu() { return nb::make_tuple(static_cast<int>(kDLCUDA), 0); }
 
-std::optional<runtime::Stream> stream_numbered(std::optional<std::intptr_t> number) {
+std::optional<HeldStream> stream_numbered(std::optional<std::intptr_t> number) {
   if (number == kNoStream) return std::nullopt;
-  return as_stream(number.value_or(kDefaultStream));
+  const runtime::Stream stream = as_stream(number.value_or(kDefaultStream));
+  if (stream == nullptr || nb::module_::import_("sys").attr("modules").attr("get")("cupy").is_none())
+    return HeldStream{stream};
+  const std::optional<HeldStream> cupys = current_stream_of("cupy");
+  return cupys && cupys->stream == stream ? *cupys : HeldStream{stream};
 }
 
 }  // namespace matfuse::python

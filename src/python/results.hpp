@@ -2,6 +2,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include "python/streams.hpp"
 #include "runtime/module.hpp"
 
 namespace matfuse::python {
@@ -22,7 +23,7 @@ class Results {
   std::vector<mf_array> arrays;
   ValueTypes outputs;  ///< Empty if the arrays are the outputs.
   const format::Kernel* kernel = nullptr;
-  runtime::Stream stream = nullptr;
+  HeldStream stream;
 };
 
 }  // namespace matfuse::python
