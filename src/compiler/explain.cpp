@@ -13,6 +13,7 @@
 #include "graph/passes.hpp"
 #include "graph/traverse.hpp"
 #include "loop/lower.hpp"
+#include "plan/residence.hpp"
 #include "scalar/print.hpp"
 
 namespace matfuse::compiler {
@@ -33,11 +34,13 @@ class Reporter {
       : function_(function), device_(target.machine.device), provenance_(function) {
     const std::vector<plan::Refusal> refusals = plan_kernels(function, target.machine);
     const std::string level =
-        target.machine.is_gpu() ? fmt::format("sm_{}", target.sm) : std::string(name_of(target.machine.isa));
+        target.machine.is_gpu() ? fmt::format("sm_{}", target.machine.sm) : std::string(name_of(target.machine.isa));
     report = {{"function", function.name}, {"target", fmt::format("{}:{}", name_of(target.machine.device), level)}};
-    for (const char* list : {"kernels", "allocations", "library_calls", "host_loops", "subroutines", "not_fused"})
+    for (const char* list :
+         {"kernels", "allocations", "library_calls", "host_loops", "subroutines", "waits", "not_fused"})
       report[list] = Json::array();
     flows_ = provenance_.flows();
+    if (target.machine.is_gpu()) residence_.emplace(function);
     visit(function.body, Json::array(), false);
     for (auto refusal = refusals.rbegin(); refusal != refusals.rend(); ++refusal) {
       if (!refusal->reason.empty())
@@ -65,6 +68,7 @@ class Reporter {
                                  {"items", texts(kernel.extents)},
                                  {"lanes", name_of(kernel.lanes)},
                                  {"device", name_of(device_)},
+                                 {"boxes", name_of(kernel.boxing.kind)},
                                  {"from_loop", kernel.runs_passes},
                                  {"results", kernel.results.size()},
                                  {"reductions", reductions},
@@ -85,8 +89,16 @@ class Reporter {
         {{"where", where(site)}, {"reason", loop.obstacle}, {"kernels_on", name_of(device_)}, {"when", conditions}});
   }
 
+  void add_wait(Statement& statement, bool in_loop) {
+    if (device_ == Device::Cpu || statement.as<Kernel>() != nullptr || plan::is_fallback(statement)) return;
+    bool waits = false;
+    for_each_operand(statement, [&](Expr& e) { waits |= residence_->needs_fetch(e); });
+    if (waits) report["waits"].push_back({{"where", where(statement.site)}, {"in_loop", in_loop}});
+  }
+
   void visit(Region& region, const Json& conditions, bool in_loop) {
     for (Statement& statement : region) {
+      add_wait(statement, in_loop);
       const Rebind placed(device_, statement.is_on_host ? Device::Cpu : device_);
       if (statement.as<Kernel>() != nullptr) {
         add_kernel(statement, conditions, in_loop);
@@ -118,6 +130,7 @@ class Reporter {
   Device device_;
   Provenance provenance_;
   std::map<const Kernel*, Flow> flows_;
+  std::optional<plan::Residence> residence_;
 };
 
 std::string joined(const Json& list, std::string_view separator, std::string_view if_empty) {
@@ -144,12 +157,14 @@ std::string as_text(const Json& report) {
   section("Kernels", "kernels", [&](const Json& k) {
     constexpr std::size_t kLongestCondition = 100;
     const std::string when = joined(k["when"], " and ", "");
-    return fmt::format(
-        "{} {}, {}{}{}{}{}{}{}", joined(k["items"], " x ", "1"), k["from_loop"] ? "items of a parallel loop" : "items",
-        field(k, "lanes") == name_of(Lanes::Unused) ? "" : "lanes ", field(k, "lanes"),
-        is_elsewhere(k, "device") ? ", on the host" : "", k["contains_loop"] ? ", with a loop inside" : "",
-        k["launched_in_loop"] ? ", launched in a loop" : "", when.empty() ? "" : "\n      when ",
-        when.size() > kLongestCondition ? "sizes or values call for it" : when);
+    return fmt::format("{} {}, {}{}{}{}{}{}{}{}", joined(k["items"], " x ", "1"),
+                       k["from_loop"] ? "items of a parallel loop" : "items",
+                       field(k, "lanes") == name_of(Lanes::Unused) ? "" : "lanes ", field(k, "lanes"),
+                       field(k, "boxes") == name_of(Boxing::Kind::None) ? "" : ", with " + field(k, "boxes"),
+                       is_elsewhere(k, "device") ? ", on the host" : "",
+                       k["contains_loop"] ? ", with a loop inside" : "",
+                       k["launched_in_loop"] ? ", launched in a loop" : "", when.empty() ? "" : "\n      when ",
+                       when.size() > kLongestCondition ? "sizes or values call for it" : when);
   });
   section("Allocations", "allocations",
           [&](const Json& a) { return fmt::format("{}[{}]", field(a, "type"), joined(a["extents"], ", ", "")); });
@@ -159,6 +174,8 @@ std::string as_text(const Json& report) {
                        is_elsewhere(loop, "kernels_on") ? "; its arrays stay on the host throughout" : "");
   });
   section("Recursive calls, on the host", "subroutines", [](const Json&) { return "compiled once, and called"; });
+  section("Values that the host waits for", "waits",
+          [](const Json& wait) { return wait["in_loop"] ? "in each pass" : "once"; });
   section("Not fused into its users", "not_fused", [&](const Json& refusal) { return field(refusal, "reason"); });
   return text;
 }
@@ -173,10 +190,10 @@ std::string show(const Entry& entry, const Target& target, Stage stage) {
   switch (stage) {
     case Stage::Loops: return to_string(program);
     case Stage::Asm: return target::host_assembly(program.host, target.machine.isa);
-    case Stage::Ptx: return target::compile_ptx(program.device, target.sm);
+    case Stage::Ptx: return target::compile_ptx(program.device, target.machine.sm);
     default:
       return target::host_llvm(program.host, target.machine.isa) +
-             (program.device.empty() ? "" : target::device_llvm(program.device, target.sm));
+             (program.device.empty() ? "" : target::device_llvm(program.device, target.machine.sm));
   }
 }
 

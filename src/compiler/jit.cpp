@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <sstream>
 
+#include "compiler/build.hpp"
 #include "compiler/cache.hpp"
 #include "compiler/fixes.hpp"
 #include "compiler/interface.hpp"
 #include "format/hash.hpp"
 #include "lang/reachable.hpp"
-#include "runtime/cpu/isa.hpp"
 #include "runtime/operands.hpp"
 
 namespace matfuse::compiler {
@@ -215,14 +215,15 @@ std::string JitFunction::compile(const Request& request, const Signature& signat
     if (differs) include_results(kernel, lang::lower(library_, *definition_, usual, request.nargout));
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): then the program is meant for these sizes
   }
-  add_variant(kernel, function, {{request.device, runtime::host_isa()}});
+  add_variant(kernel, function, {this_machine(request.device)});
   return format::write_module({{std::move(kernel)}});
 }
 
 std::string JitFunction::module_for(const Request& request, const Inputs& inputs) {
   const Signature signature = with_fixes(inputs.types, inputs.arrays, fixes_);
-  std::string key =
-      fmt::format("{} {} {} {}", identity_, name_of(request.device), name_of(runtime::host_isa()), request.nargout);
+  const plan::Machine machine = this_machine(request.device);
+  std::string key = fmt::format("{} {} {} {} {}", identity_, name_of(machine.device), name_of(machine.isa), machine.sm,
+                                request.nargout);
   for (const mf_array& array : request.arrays) key += fmt::format(" {}", array.rank);
   append_key(key, with_short_axes(signature, request.arrays));
   std::optional<std::string> outcome = find_cached(key);

@@ -7,6 +7,7 @@
 #include "graph/passes.hpp"
 #include "graph/traverse.hpp"
 #include "loop/lower.hpp"
+#include "plan/device_scalars.hpp"
 
 namespace matfuse::compiler {
 namespace {
@@ -75,6 +76,8 @@ std::vector<plan::Refusal> plan_kernels(graph::Function& function, const plan::M
 
   plan::form_kernels(function, machine);
   finish_pass(function, "form_kernels");
+  plan::keep_scalars_on_device(function, machine);
+  finish_pass(function, "keep_scalars_on_device");
 
   plan::forward_stores(function);
   finish_pass(function, "forward_stores");

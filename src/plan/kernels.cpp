@@ -8,6 +8,7 @@
 #include "plan/map_kernel.hpp"
 #include "plan/passes.hpp"
 #include "plan/reused_operands.hpp"
+#include "plan/single_items.hpp"
 #include "plan/staging.hpp"
 #include "plan/step_staging.hpp"
 #include "plan/versions.hpp"
@@ -53,23 +54,6 @@ Exprs costly_expansions(const Map& map) {
   return factors;
 }
 
-// To name an element on the host, a GPU program must wait for it. Maps that read its array anyway can read it too.
-void read_elements_in_kernels(Region& region) {
-  for (auto at = region.begin(); at != region.end(); ++at) {
-    const auto* let = at->as<Map>();
-    if (let == nullptr || !is_let(*let) || let->outputs.size() != 1) continue;
-    const auto [name, value] = std::pair(let->outputs[0].result, let->outputs[0].value);
-    if (!value.is(Kind::Read) ||
-        std::ranges::any_of(value->operands, [&](Expr e) { return e != value[0] && e->traits != 0; }))
-      continue;
-    for (auto user = std::next(at); user != region.end() && !arrays_consumed(*user).contains(value[0]); ++user) {
-      auto* map = user->as<Map>();
-      if (map == nullptr || is_tiny(*map) || !arrays_used(*user).contains(value[0])) continue;
-      for (Output& output : map->outputs) output.value = substitute(output.value, name, value);
-    }
-  }
-}
-
 class KernelFormer {
  public:
   KernelFormer(Function& function, const Machine& machine)
@@ -77,7 +61,6 @@ class KernelFormer {
 
   /// `among_kernels`: the innermost loop around the region also runs kernels, so large arrays live on the device.
   void run(Region& region, bool among_kernels) {
-    if (machine_.is_gpu()) read_elements_in_kernels(region);
     for (auto at = region.begin(); at != region.end();) {
       site_ = at->site;
       const Rebind placed(machine_, at->is_on_host ? machine_.host() : machine_);
@@ -135,8 +118,7 @@ class KernelFormer {
     Region scalars;
     for (Output& output : map.outputs) {
       if (output.result.is_array()) continue;
-      const Expr cell = pool_.symbol(output.result.type(), {pool_.integer(1)}, output.result->range);
-      cell.symbol().strides = {pool_.integer(1)};
+      const Expr cell = cell_for(output.result);
       output.at = {pool_.integer(0)};
       scalars.push_back({fill(std::exchange(output.result, cell), read(cell, output.at)), site_});
     }
@@ -194,6 +176,16 @@ class KernelFormer {
     return region;
   }
 
+  // With lanes across items. A second kernel would then only copy the results of the first.
+  Expr is_one_chunk_across(const Map& map, const Exprs& reductions) const {
+    Expr are_short = pool_.boolean(true);
+    for (const Expr reduction : reductions) {
+      const bool is_nested = (reduction[1]->traits & scalar::kReduces) != 0;
+      are_short = is_nested ? pool_.boolean(false) : are_short & (reduction[0][0] < 2 * machine_.shortest_chunk(true));
+    }
+    return are_short | (scalar::product(pool_, extents_of(map)) >= machine_.wanted_items(true));
+  }
+
   Region kernels_for(const Map& map) {
     if (is_reshape(map)) return Region{{Reshape{map.outputs[0].result, map.outputs[0].value[0]}, site_}};
     const Exprs reductions = outer_reductions(map);
@@ -234,6 +226,7 @@ class KernelFormer {
     Expr span = span_for_lanes(trial);
     if (span && !is_independent(span, {trial.counters.begin(), trial.counters.end()})) span = {};
     Expr is_short = (span ? span : reductions[0][0][0]) < machine_.shortest_span();
+    if (machine_.is_gpu() && !span) is_short = is_short | is_one_chunk_across(map, reductions);
     if (is_seldom_short_ && !is_short.is(1)) is_short = pool_.boolean(false);
     const Version as_long = [&](const Exprs& own) {
       return in_chunks(with_results(own), span ? Lanes::WithinItem : Lanes::AcrossItems);
