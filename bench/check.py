@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import NormalDist
 
-import numpy as np
-from draw import Inputs
+from draw import Array, Inputs
 
 # Relative to an element plus a typical element, since sums may be reordered and may cancel.
 TOLERANCES = {"float32": 1e-4, "float64": 1e-11}
@@ -24,34 +23,36 @@ class WrongResultError(Exception):
     pass
 
 
+def class_of(array: Array) -> str:
+    return str(array.dtype).removeprefix("torch.")
+
+
 def check(
-    name: str, inputs: Inputs, results: Sequence[np.ndarray], expected: Sequence[np.ndarray], is_peer: bool = False
+    name: str, inputs: Inputs, results: Sequence[Array], expected: Sequence[Array], is_peer: bool = False
 ) -> None:
+    """The arrays are all NumPy's, or all PyTorch's."""
     if name == "montecarlo":
         check_price(results[0].item(), *inputs)
         return
     for i, (result, reference) in enumerate(zip(results, expected, strict=True)):
         got, wanted = result.squeeze(), reference.squeeze()
         if got.shape != wanted.shape:
-            raise WrongResultError(f"result {i + 1} has shape {got.shape}, not {wanted.shape}")
+            raise WrongResultError(f"result {i + 1} has shape {tuple(got.shape)}, not {tuple(wanted.shape)}")
         # Only counts and indices may be of another class, since MATLAB keeps them in doubles.
-        if got.dtype != wanted.dtype and not all(a.dtype in (np.int32, np.int64, np.float64) for a in (got, wanted)):
-            raise WrongResultError(f"result {i + 1} is {got.dtype}, not {wanted.dtype}")
-        wrong = count_wrong(name, got, wanted, PEER_SLACK if is_peer else 1)
-        if wrong > got.size * (PEER_SHARE if is_peer else SHARES_OF_TIES.get((name, i), 0)):
-            raise WrongResultError(f"result {i + 1} differs from the reference in {wrong} of {got.size} elements")
+        if got.dtype != wanted.dtype and not {class_of(got), class_of(wanted)} <= {"int32", "int64", "float64"}:
+            raise WrongResultError(f"result {i + 1} is {class_of(got)}, not {class_of(wanted)}")
+        count = math.prod(got.shape)
+        wrong = count - int(is_right(name, got, wanted, PEER_SLACK if is_peer else 1).sum())
+        if wrong > count * (PEER_SHARE if is_peer else SHARES_OF_TIES.get((name, i), 0)):
+            raise WrongResultError(f"result {i + 1} differs from the reference in {wrong} of {count} elements")
 
 
-def count_wrong(name: str, got: np.ndarray, wanted: np.ndarray, slack: float) -> int:
-    if wanted.dtype.kind in "fc":
+def is_right(name: str, got: Array, wanted: Array, slack: float) -> Array:
+    if class_of(wanted).startswith(("float", "complex")):
         size = abs(wanted)
-        tolerance = slack * OWN_TOLERANCES.get(name, TOLERANCES[size.dtype.name])
-        is_right = abs(got - wanted) <= tolerance * (size + size.mean())
-    elif name in ROUNDED:
-        is_right = np.maximum(got, wanted) - np.minimum(got, wanted) <= 1
-    else:
-        is_right = got == wanted
-    return got.size - int(np.count_nonzero(is_right))
+        tolerance = slack * OWN_TOLERANCES.get(name, TOLERANCES[class_of(size)])
+        return abs(got - wanted) <= tolerance * (size + size.mean())
+    return abs(1.0 * got - 1.0 * wanted) <= 1 if name in ROUNDED else got == wanted
 
 
 def check_price(price: float, paths: int, steps: int) -> None:

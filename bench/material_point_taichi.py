@@ -1,9 +1,9 @@
 """The algorithm of examples/mpm.m for Taichi, in single precision and with each particle's vectors kept whole."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-import numpy as np
 import taichi as ti
 from draw import Array
 
@@ -99,11 +99,13 @@ def fluid_of(count: int, n: int) -> Fluid:
     return Fluid(count, n)
 
 
-def mpm(x: Array, v: Array, C: Array, J: Array, steps: int, n: int) -> tuple[Array, ...]:
+def mpm(
+    empty_like: Callable[[Array], Array], x: Array, v: Array, C: Array, J: Array, steps: int, n: int
+) -> tuple[Array, ...]:
     fluid = fluid_of(len(J), n)
     fluid.load(x, v, C, J)
     for _ in range(steps):
         fluid.step()
-    results = tuple(np.empty_like(a) for a in (x, v, C, J))
+    results = tuple(empty_like(a) for a in (x, v, C, J))
     fluid.store(*results)
     return results

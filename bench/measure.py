@@ -11,10 +11,10 @@ import pickle
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -52,18 +52,17 @@ def timed(call: Callable[[], Any]) -> tuple[Any, float]:
     return results, (time.perf_counter() - start) * 1e3
 
 
-def times_ms(call: Callable[[], Any], most_calls: int) -> list[float]:
+def times_ms(call: Callable[[], Any], most_calls: int, budget_ms: float = BUDGET_MS) -> list[float]:
     times: list[float] = []
-    while len(times) < FEWEST_CALLS or (sum(times) < BUDGET_MS and len(times) < most_calls):
+    total = 0.0
+    while len(times) < FEWEST_CALLS or (total < budget_ms and len(times) < most_calls):
         times.append(timed(call)[1])
+        total += times[-1]
     return times
 
 
-def prepared(system: System, name: str, size: str) -> tuple[Inputs, Callable[[], Any]] | None:
-    """The inputs, and a call on them that waits for its results, if the system has this program."""
-    if (program := system.program(name)) is None:
-        return None
-    inputs = suites.inputs(name, size)
+def waiting(system: System, program: Callable[..., Any], inputs: Inputs) -> Callable[[], Any]:
+    """A call on the inputs that waits for its results."""
     arguments, wait = system.placed(inputs), system.wait
 
     def call() -> Any:
@@ -71,11 +70,31 @@ def prepared(system: System, name: str, size: str) -> tuple[Inputs, Callable[[],
         wait(results)
         return results
 
-    return inputs, call
+    return call
+
+
+def prepared(system: System, name: str, size: str) -> tuple[Inputs, Callable[[], Any]] | None:
+    """The inputs, and a call on them, if the system has this program."""
+    if (program := system.program(name)) is None:
+        return None
+    inputs = suites.inputs(name, size)
+    return inputs, waiting(system, program, inputs)
 
 
 def described(value: Any) -> str:
     return f"{value.dtype}{list(value.shape)}" if isinstance(value, np.ndarray) else repr(value)
+
+
+def summary(inputs: Inputs, result_bytes: int, first_ms: float, times: list[float]) -> dict[str, Any]:
+    timing = Timing(
+        inputs=", ".join(map(described, inputs)),
+        argument_bytes=sum(value.nbytes for value in inputs if isinstance(value, np.ndarray)),
+        result_bytes=result_bytes,
+        first_ms=first_ms,
+        median_ms=statistics.median(times),
+        fastest_ms=min(times),
+    )
+    return asdict(timing)
 
 
 def save_reference(setting: Setting, name: str) -> None:
@@ -102,16 +121,9 @@ def time_calls(setting: Setting, name: str) -> dict[str, Any] | None:
             check(name, inputs, results, pickle.load(file), is_peer=setting.system in PEERS)
     result_bytes = sum(result.nbytes for result in results)
     del results
-    times = times_ms(call, MOST_PROBE_CALLS if name in limit.PROBES else MOST_CALLS)
-    timing = Timing(
-        inputs=", ".join(map(described, inputs)),
-        argument_bytes=sum(value.nbytes for value in inputs if isinstance(value, np.ndarray)),
-        result_bytes=result_bytes,
-        first_ms=first_ms,
-        median_ms=statistics.median(times),
-        fastest_ms=min(times),
+    return summary(
+        inputs, result_bytes, first_ms, times_ms(call, MOST_PROBE_CALLS if name in limit.PROBES else MOST_CALLS)
     )
-    return asdict(timing)
 
 
 def time_first_call(setting: Setting, name: str) -> float | None:
@@ -126,15 +138,19 @@ TASKS: dict[str, Callable[[Setting, str], Any]] = {
 }
 
 
-def main(task: str, system: str, device: str, size: str, folder: str, *names: str) -> None:
+def print_outcomes(task: Callable[[str], Any], names: Sequence[str]) -> None:
     np.seterr(over="ignore", invalid="ignore")  # Escaped points go on to Inf and NaN.
     for name in names:
         try:
             with redirect_stdout(sys.stderr):  # Taichi prints a banner.
-                outcome = {"value": TASKS[task](Setting(system, device, size, Path(folder)), name)}
+                outcome = {"value": task(name)}
         except Exception as error:  # One program's failure should not cost the others' times.
             outcome = {"error": str(error) or type(error).__name__}
         print(json.dumps(outcome), flush=True)
+
+
+def main(task: str, system: str, device: str, size: str, folder: str, *names: str) -> None:
+    print_outcomes(partial(TASKS[task], Setting(system, device, size, Path(folder))), names)
 
 
 if __name__ == "__main__":

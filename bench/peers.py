@@ -23,17 +23,23 @@ def same(f: Any, **_: Any) -> Any:
 @dataclass(frozen=True)
 class System:
     program: Callable[[str], Callable[..., Any] | None]  # By name; None where the system has no such program.
-    place: Callable[[np.ndarray], Array] = same
+    place: Callable[[Array], Array] = same  # Of NumPy's, or for a GPU also of PyTorch's.
     wait: Callable[[Any], Any] = same
-    fetch: Callable[[Array], np.ndarray] = np.asarray  # Undoes `place`.
+    fetch: Callable[[Array], Array] = np.asarray  # Undoes `place`. On a GPU it gives a tensor that is still there.
 
     def placed(self, inputs: Inputs) -> list[Any]:
-        arguments = [self.place(value) if isinstance(value, np.ndarray) else value for value in inputs]
+        arguments = [self.place(value) if getattr(value, "ndim", 0) else value for value in inputs]
         self.wait(arguments)
         return arguments
 
-    def fetched(self, results: Any) -> list[np.ndarray]:
+    def fetched(self, results: Any) -> list[Array]:
         return [self.fetch(result) for result in (results if isinstance(results, tuple) else (results,))]
+
+
+def as_tensor(a: Array) -> Array:
+    import torch
+
+    return torch.from_dlpack(a)
 
 
 def python_loop(steps: int, body: Callable[..., Any], state: Any) -> Any:
@@ -129,13 +135,18 @@ def numba_peer(_: str) -> System:
     return System(programs.get)
 
 
-def taichi_peer(_: str) -> System:
+def taichi_peer(device: str) -> System:
     import material_point_taichi
     import taichi as ti
 
     os.environ["TI_SKIP_VERSION_CHECK"] = "ON"  # Otherwise it contacts its makers.
-    ti.init(arch=ti.cpu, offline_cache=False)
-    return System({"mpm": material_point_taichi.mpm}.get, wait=lambda _: ti.sync())
+    ti.init(arch=getattr(ti, device), offline_cache=False, enable_fallback=False)
+    if device == "cpu":
+        return System({"mpm": partial(material_point_taichi.mpm, np.empty_like)}.get, wait=lambda _: ti.sync())
+    import torch
+
+    programs = {"mpm": partial(material_point_taichi.mpm, torch.empty_like)}
+    return System(programs.get, partial(torch.as_tensor, device=device), lambda _: torch.cuda.synchronize(), same)
 
 
 def torch_peer(device: str, compiled: bool = False) -> System:
@@ -179,9 +190,9 @@ def torch_peer(device: str, compiled: bool = False) -> System:
         ops.copy = lambda x: x.contiguous()
     return System(
         suites.array_programs(torch, ops).get,
-        place=lambda a: torch.from_numpy(a).to(device),
+        place=partial(torch.as_tensor, device=device),
         wait=(lambda _: torch.cuda.synchronize()) if device == "cuda" else same,
-        fetch=lambda a: a.cpu().numpy(),
+        fetch=same if device == "cuda" else np.asarray,
     )
 
 
@@ -221,10 +232,12 @@ def jax_peer(device: str, unroll: int = 1) -> System:
         interp=jnp.interp,
         bilinear=lambda image, *at: jax.scipy.ndimage.map_coordinates(image, at, order=1),
     )
+
+    def place(a: Array) -> Array:
+        return jax.device_put(a if isinstance(a, np.ndarray) else jnp.copy(jnp.from_dlpack(a)), jax.devices(device)[0])
+
     return System(
-        suites.array_programs(jnp, ops).get,
-        place=lambda a: jax.device_put(a, jax.devices(device)[0]),
-        wait=jax.block_until_ready,
+        suites.array_programs(jnp, ops).get, place, jax.block_until_ready, as_tensor if device == "cuda" else np.asarray
     )
 
 

@@ -1,4 +1,7 @@
-"""A run of the benchmark as Markdown."""
+"""A run of the benchmark as Markdown. `python report.py FILE` prints a saved one, even if it was cut short."""
+
+import sys
+from pathlib import Path
 
 import limit
 from peers import BASELINES
@@ -75,6 +78,7 @@ def first_calls(run: Run) -> list[str]:
         for name, row in zip(run.programs, rows, strict=True):
             row.insert(column, figure(run.cached_first_ms.get(name)))
     exception = " unless built ahead of time" if any(VARIANTS[variant].built for variant in run.variants) else ""
+    exception += ", though the peers' caches were filled beforehand" if run.device == "cuda" else ""
     return [f"First call in ms, compiling included{exception}:", table(header, rows)]
 
 
@@ -92,3 +96,7 @@ def report(run: Run) -> str:
     if run.peers_reused:
         title += " The peers were timed earlier, so the ratios are not from one run."
     return "\n\n".join([title, *medians(run), *ratios(run), *first_calls(run), *failures(run)])
+
+
+if __name__ == "__main__":
+    print(report(Run.read(Path(sys.argv[1]))))

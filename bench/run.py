@@ -3,10 +3,11 @@
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -20,13 +21,23 @@ from report import report
 from variants import VARIANTS
 
 HERE = Path(__file__).absolute().parent
-DEVICE_PEERS = {"cpu": list(PEERS), "cuda": ["torch", "inductor", "jax", "jax-unrolled"]}
+DEVICE_PEERS = {"cpu": list(PEERS), "cuda": ["torch", "inductor", "jax", "jax-unrolled", "taichi"]}
 # Besides matfuse, these measure the memory's rates when they take part.
 PROBING_PEERS = ("numba", "torch")
 # Lets the peers reuse freed memory. Otherwise page faults are most of what gets timed.
 ALLOCATOR = ":".join(
     f"glibc.malloc.{setting}" for setting in ("mmap_max=0", f"trim_threshold={16 << 30}", "hugetlb=1", "arena_max=1")
 )
+
+# For together.py. The driver's own cache would hide a part of matfuse's first call.
+ONE_PROCESS = {
+    "CUDA_CACHE_DISABLE": "1",
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+    "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+    "TORCHINDUCTOR_COMPILE_THREADS": "1",
+}
+MEMORY_FOLDER = Path("/dev/shm")
+MOST_INPUT_BYTES = 32 << 30
 
 
 def environment(system: str, folder: Path) -> dict[str, str]:
@@ -39,11 +50,20 @@ def environment(system: str, folder: Path) -> dict[str, str]:
     return {**variables, **caches, **own, "GLIBC_TUNABLES": ALLOCATOR}
 
 
+def invocation(task: str, system: str, folder: Path) -> tuple[list[str], dict[str, str]]:
+    """The start of a command, and its environment."""
+    if task != "together":
+        return [str(HERE / "measure.py"), task, system], environment(system, folder)
+    variables = {**environment("caches", folder), **ONE_PROCESS, "JAX_COMPILATION_CACHE_DIR": str(folder / "jax")}
+    return [str(HERE / "together.py"), system], variables
+
+
 def outcomes(task: str, system: str, run: Run, folder: Path, names: Sequence[str]) -> Iterator[dict[str, Any]]:
-    """One for each name, from a process of its own, so that no system's threads or memory get in another's way."""
+    """One for each name, from a process of its own, so that no task's threads or memory get in another's way."""
+    start, variables = invocation(task, system, folder)
     while names:
-        command = [sys.executable, str(HERE / "measure.py"), task, system, run.device, run.size, str(folder), *names]
-        with subprocess.Popen(command, env=environment(system, folder), stdout=subprocess.PIPE, text=True) as process:
+        command = [sys.executable, *start, run.device, run.size, str(folder), *names]
+        with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, text=True) as process:
             for line in process.stdout or ():
                 names = names[1:]
                 yield json.loads(line)
@@ -52,27 +72,61 @@ def outcomes(task: str, system: str, run: Run, folder: Path, names: Sequence[str
             yield {"error": f"the process ended with status {process.returncode}"}
 
 
+def record_failure(run: Run, name: str, culprit: str, message: str) -> None:
+    run.failures.setdefault(name, {})[culprit] = message
+    print(f"{culprit} failed on {name}: {message}", file=sys.stderr)
+
+
+def record_timing(run: Run, name: str, system: str, fields: dict[str, Any] | None) -> None:
+    if fields:
+        run.timings.setdefault(name, {})[system] = timing = Timing(**fields)
+        print(f"{system:17}{name:13}{timing.median_ms:10.4g} ms", file=sys.stderr)
+
+
 def perform(task: str, system: str, run: Run, folder: Path, names: Sequence[str]) -> Iterator[tuple[str, Any]]:
-    """The programs for which a task of measure.py succeeds, with its values. The others become the run's failures."""
+    """The programs for which a task succeeds, with its values. The others become the run's failures."""
+    culprit = {"reference": "the reference", "together": "the run"}.get(task, system)
     for name, outcome in zip(names, outcomes(task, system, run, folder, names), strict=True):
         if "error" in outcome:
-            culprit = "the reference" if task == "reference" else system
-            run.failures.setdefault(name, {})[culprit] = outcome["error"]
-            print(f"{culprit} failed on {name}: {outcome['error']}", file=sys.stderr)
+            record_failure(run, name, culprit, outcome["error"])
         else:
             yield name, outcome["value"]
 
 
-def measure(run: Run, folder: Path) -> None:
+def systems_of(run: Run) -> list[str]:
+    return [*run.variants, *([] if run.peers_reused else run.peers)]
+
+
+def measure_apart(run: Run, folder: Path, save: Callable[[], None]) -> None:
     checkable = [name for name, _ in perform("reference", BASELINES[run.device], run, folder, run.programs)]
-    for system in (*run.variants, *([] if run.peers_reused else run.peers)):
+    for system in systems_of(run):
         probes = limit.PROBES if system in (run.variants[0], *PROBING_PEERS) else ()
         for name, fields in perform("time", system, run, folder, [*checkable, *probes]):
-            if fields:
-                run.timings.setdefault(name, {})[system] = timing = Timing(**fields)
-                print(f"{system:17}{name:13}{timing.median_ms:10.4g} ms", file=sys.stderr)
+            record_timing(run, name, system, fields)
+            save()
     compiled = [name for name in run.programs if run.timing(name, "matfuse")]
     run.cached_first_ms = dict(perform("first", "matfuse", run, folder, compiled))
+
+
+def measure_together(run: Run, folder: Path, save: Callable[[], None]) -> None:
+    for name, row in perform("together", ",".join(systems_of(run)), run, folder, [*run.programs, *limit.PROBES]):
+        for system, outcome in row.items():
+            if "error" in outcome:
+                record_failure(run, name, system, outcome["error"])
+            record_timing(run, name, system, outcome.get("value"))
+        save()
+
+
+def measure(run: Run, save: Callable[[], None]) -> None:
+    on_gpu = run.device == "cuda"
+    has_room = on_gpu and MEMORY_FOLDER.is_dir() and shutil.disk_usage(MEMORY_FOLDER).free > MOST_INPUT_BYTES
+    # Compiled code is kept elsewhere, since that folder may not allow it to run.
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        tempfile.TemporaryDirectory(dir=MEMORY_FOLDER if has_room else folder) as data,
+    ):
+        (Path(folder) / "data").symlink_to(data)
+        (measure_together if on_gpu else measure_apart)(run, Path(folder), save)
 
 
 def reuse_peers(run: Run, file: Path) -> None:
@@ -129,7 +183,7 @@ def main() -> None:
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--peers", help="names separated by commas, or '' for none; default: all for the device")
     source.add_argument("--peers-from", type=Path, metavar="FILE", help="take the peers' times from a --json file")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="write all the times there too")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write all the times there too, as they come")
     parser.add_argument("programs", nargs="*", help="of any suite; default: all of --suite")
     options = parser.parse_args()
     try:
@@ -137,12 +191,14 @@ def main() -> None:
     except ValueError as error:
         parser.error(str(error))
 
-    with tempfile.TemporaryDirectory() as folder:
-        measure(run, Path(folder))
+    def save() -> None:
+        if options.json:
+            run.write(options.json)
+
+    measure(run, save)
     drop_stale_peers(run)
     print(report(run))
-    if options.json:
-        run.write(options.json)
+    save()
     if run.failures:
         sys.exit(f"something failed on {', '.join(run.failures)}")
 

@@ -63,15 +63,19 @@ def matfuse_system(variant: Variant, device: str, size: str) -> System:
     def program(name: str) -> Callable[..., Any]:
         return built(name, device, size) if variant.built else matfuse.function(suites.SOURCES[name], device=device)
 
-    def fetch(result: Any) -> np.ndarray:
-        return np.asarray(result).T
-
     if device == "cpu":
-        return System(program, place=lambda a: np.ascontiguousarray(a.T) if variant.c_order else a.T, fetch=fetch)
+        return System(
+            program,
+            place=lambda a: np.ascontiguousarray(a.T) if variant.c_order else a.T,
+            fetch=lambda a: np.asarray(a).T,
+        )
     import torch
 
-    def upload(a: np.ndarray) -> Any:
-        tensor = torch.from_numpy(a).to(device).permute(*reversed(range(a.ndim)))
+    def transposed(tensor: Any) -> Any:
+        return tensor.permute(tuple(reversed(range(tensor.ndim))))
+
+    def upload(a: Any) -> Any:
+        tensor = transposed(torch.as_tensor(a, device=device))
         return tensor.contiguous() if variant.c_order else tensor
 
-    return System(program, place=upload, wait=lambda _: torch.cuda.synchronize(), fetch=fetch)
+    return System(program, upload, lambda _: torch.cuda.synchronize(), lambda a: transposed(torch.from_dlpack(a)))
