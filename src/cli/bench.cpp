@@ -91,7 +91,7 @@ void print_json(const Measurement& m) {
 }  // namespace
 
 void bench(const Options& options) {
-  Callee callee(options);
+  Callee callee(options, true);
   runtime::Cuda* gpu = callee.device() == Device::Cuda ? &runtime::Cuda::get() : nullptr;
   runtime::Instance instance;
   instance.seed(options.seed);

@@ -48,9 +48,13 @@ bool has_handle(const ValueType& type) {
 
 }  // namespace
 
-Callee::Callee(const Options& options) : options_(options), device_(parse_device(options.device)) {
+Callee::Callee(const Options& options, bool is_repeated)
+    : options_(options), device_(options.device == kAutomatic ? Device::Cpu : parse_device(options.device)) {
+  constexpr double kGpuStartSeconds = 0.5;
   const Input& input = options.inputs.front();
   has_extension(input.file, ".m") ? open_source(input) : open_module(input);
+  if (options.device == kAutomatic && is_source())
+    chooser_ = std::make_unique<compiler::DeviceChooser>(*function_, is_repeated ? 0 : kGpuStartSeconds);
 }
 
 void Callee::open_source(const Input& input) {
@@ -182,9 +186,16 @@ Arguments Callee::read_arguments(runtime::Instance& instance) {
 const runtime::Kernel& Callee::kernel_for(const ValueTypes& structure, std::span<const mf_array> arrays,
                                           runtime::Instance& instance) {
   if (!is_source()) return *kernel_;
-  const compiler::Prepared prepared = function_->specialize({arrays, structure, nargout_, device_}, instance);
+  compiler::Request request{arrays, structure, nargout_, device_};
+  if (chooser_) request.device = chooser_->choose(request);
+  const compiler::Prepared prepared = function_->specialize(request, instance);
   print_warnings(prepared.warnings);
   return prepared.kernel;
+}
+
+std::string Callee::explain_choice(const Arguments& arguments) {
+  if (!chooser_) throw UsageError("only a .m file can be explained");
+  return chooser_->explain({views_of(arguments.arrays), arguments.structure, nargout_, device_}, options_.as_json);
 }
 
 std::vector<io::Value> launch(const runtime::Kernel& kernel, runtime::Instance& instance,

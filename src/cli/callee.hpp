@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "cli/options.hpp"
-#include "compiler/jit.hpp"
+#include "compiler/device_choice.hpp"
 #include "io/array.hpp"
 
 namespace matfuse::cli {
@@ -17,8 +17,10 @@ struct Arguments {
 /// What `run` and `bench` call: the function in a .m file, or a kernel of a module.
 class Callee {
  public:
-  explicit Callee(const Options& options);
+  /// `is_repeated`: it will be called so often that the GPU's start does not count.
+  explicit Callee(const Options& options, bool is_repeated = false);
 
+  /// With --device auto, this is the CPU, where the arguments and results then stay.
   Device device() const { return device_; }
   int nargout() const { return nargout_; }
   bool is_source() const { return function_ != nullptr; }
@@ -29,6 +31,8 @@ class Callee {
   /// Compiles it, if it is source, and prints the compiler's warnings.
   const runtime::Kernel& kernel_for(const ValueTypes& structure, std::span<const mf_array> arrays,
                                     runtime::Instance& instance);
+  /// Which device --device auto picks, and why.
+  std::string explain_choice(const Arguments& arguments);
 
  private:
   void require_declared_view(const ValueType& given, std::size_t position) const;
@@ -45,6 +49,7 @@ class Callee {
   ValueTypes passed_;  ///< The declared arguments that a call gives.
   int nargout_ = 0;
   std::unique_ptr<compiler::JitFunction> function_;
+  std::unique_ptr<compiler::DeviceChooser> chooser_;
   std::unique_ptr<runtime::Module> module_;
   const runtime::Kernel* kernel_ = nullptr;
   /// The type of each array argument, where --args or the module fixes them.

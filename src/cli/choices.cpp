@@ -74,7 +74,7 @@ Device parse_device(const std::string& name) {
   for (const Device device : {Device::Cpu, Device::Cuda}) {
     if (name == name_of(device)) return device;
   }
-  throw UsageError(fmt::format("unknown device '{}': use cpu or cuda", name));
+  throw UsageError(fmt::format("unknown device '{}': use cpu, cuda or auto", name));
 }
 
 std::vector<compiler::Target> parse_targets(const std::vector<std::string>& names) {

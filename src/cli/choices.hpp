@@ -10,6 +10,7 @@ namespace matfuse::cli {
 /// In any case, as files from Windows may have it. `extension` is in lower case.
 bool has_extension(std::string_view file, std::string_view extension);
 
+inline constexpr std::string_view kAutomatic = "auto";
 Device parse_device(const std::string& name);
 std::vector<compiler::Target> parse_targets(const std::vector<std::string>& names);
 compiler::Stage parse_stage(const std::string& name);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "cli/callee.hpp"
 #include "cli/choices.hpp"
 #include "cli/commands.hpp"
 #include "compiler/fixes.hpp"
@@ -20,9 +21,22 @@ compiler::Target target_of(const Options& options, bool shows_ptx) {
   return target;
 }
 
+void explain_choice(const Options& options) {
+  if (!options.targets.empty() || !options.stage.empty() || !options.page.empty())
+    throw UsageError("--device auto does not go with --target, --show or --html");
+  Callee callee(options);
+  runtime::Instance instance;
+  fmt::print("{}", callee.explain_choice(callee.read_arguments(instance)));
+}
+
 }  // namespace
 
 void explain(const Options& options) {
+  if (options.device == kAutomatic) return explain_choice(options);
+  if (!options.arguments.empty())
+    throw UsageError(
+        fmt::format("'{}' is not expected: explain takes types from --args, and arguments only with --device auto",
+                    options.arguments[0]));
   std::optional<compiler::Stage> stage;
   if (!options.stage.empty()) stage = parse_stage(options.stage);
   const compiler::Target target = target_of(options, stage == compiler::Stage::Ptx);

@@ -111,7 +111,10 @@ class Parser {
   void define_explain() {
     CLI::App& command = add_command("explain", "Show what is fused, allocated and generated", explain);
     add_file(command, "A .m file");
+    command.add_option("arguments", options_.arguments, "For --device auto: as for run");
     add_source_options(command);
+    command.add_option("--device", options_.device, "auto: say which device it picks for these arguments, and why")
+        ->check(CLI::IsMember({"auto"}));
     add_targets(command, "cpu (the default: this CPU), cpu:avx512, cpu:avx2, cpu:baseline, cuda or cuda:sm_NN");
     CLI::Option* json = add_json(command);
     CLI::Option* page =
@@ -179,7 +182,8 @@ class Parser {
         "arguments", options_.arguments,
         "Each is x.npy, x.mat, x.mat:name, model.gguf:tensor, @name or an expression; name=... for a graph");
     add_source_options(command);
-    command.add_option("--device", options_.device, "cpu (the default) or cuda");
+    command.add_option("--device", options_.device,
+                       "cpu (the default), cuda, or auto for the one that should be faster");
     add_number(command, "--seed", options_.seed, std::uint64_t{0}, std::numeric_limits<std::uint64_t>::max(),
                "Which stream of random numbers to use (default: 0)");
   }

@@ -245,6 +245,22 @@ std::string JitFunction::module_for(const Request& request, const Inputs& inputs
   return module_for(request, inputs);
 }
 
+graph::Function JitFunction::graph_for(const Request& request) {
+  const std::unique_lock writing(mutex_);
+  const Inputs inputs = inputs_of(request);
+  const auto entry = [&] {
+    return Entry{library_, *definition_, with_fixes(inputs.types, inputs.arrays, fixes_), request.nargout};
+  };
+  try {
+    return build_graph(entry());
+  } catch (const lang::NeedsConstantArguments& need) {
+    const std::optional<Fixes> fixes = find_fixes(entry(), inputs.arrays, need);
+    if (!fixes) throw;
+    std::ranges::copy(*fixes, std::back_inserter(fixes_));
+  }
+  return build_graph(entry());
+}
+
 Prepared JitFunction::specialize(const Request& request, runtime::Instance& instance) {
   // The turn comes before the lock. Whether it is needed shows only once something has been compiled.
   runtime::Instance::Turn turn;

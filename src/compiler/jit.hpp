@@ -44,6 +44,8 @@ class JitFunction {
 
   /// Code for this call, from memory, the disk cache or the compiler. It lives as long as this function.
   Prepared specialize(const Request& request, runtime::Instance& instance);
+  /// The array graph of this call, as it is while the global and persistent variables are still empty.
+  graph::Function graph_for(const Request& request);
 
  private:
   struct Specialization {

@@ -28,21 +28,17 @@ PyObject* error_type = nullptr;
 // Unlike PyErr_SetString, this copes with a quoted source line that is not UTF-8.
 void raise(const Error& error) { PyErr_Format(error_type, "%s", error.what()); }
 
-std::optional<Device> device_named(const std::optional<std::string>& name) {
-  if (!name) return std::nullopt;
+Placement placement_named(const std::optional<std::string>& name) {
+  if (!name) return Placement::WithArguments;
+  if (name == "auto") return Placement::Automatic;
   for (const Device device : {Device::Cpu, Device::Cuda}) {
-    if (name_of(device) == *name) return device;
+    if (name_of(device) == *name) return static_cast<Placement>(device);
   }
-  throw Error(fmt::format("unknown device '{}': use cpu or cuda", *name));
+  throw Error(fmt::format("unknown device '{}': use cpu, cuda or auto", *name));
 }
 
 std::vector<std::string> devices() {
-  try {
-    runtime::Cuda::get();
-    return {"cpu", "cuda"};
-  } catch (const Error&) {
-    return {"cpu"};
-  }
+  return compiler::has_gpu() ? std::vector<std::string>{"cpu", "cuda"} : std::vector<std::string>{"cpu"};
 }
 
 Callable::Options options_from(nb::handle keywords) {
@@ -144,7 +140,7 @@ Function function_from(const fs::path& file, const std::vector<fs::path>& path,
                        const std::optional<std::string>& device, const std::optional<std::string>& args,
                        nb::handle seed, const std::optional<std::string>& json) {
   // Compiling happens later, when the working directory may be another.
-  Origin origin{fs::current_path() / file, {}, device_named(device), args};
+  Origin origin{fs::current_path() / file, {}, placement_named(device), args};
   for (const fs::path& folder : path) origin.folders.push_back(fs::current_path() / folder);
   if (json) {
     const compiler::GraphSource source = compiler::graph_source(*json, origin.file);
@@ -159,15 +155,18 @@ Function function_from(const fs::path& file, const std::vector<fs::path>& path,
 
 void bind_programs(nb::module_& module) {
   bind_instance(bind_callable<Kernel>(module, "Kernel"));
-  bind_instance(bind_callable<Function>(module, "Function")).def_prop_ro("_is_script", &Function::is_script);
+  bind_instance(bind_callable<Function>(module, "Function"))
+      .def_prop_ro("_is_script", &Function::is_script)
+      .def("explain", &Function::explain, "args"_a, "nargout"_a = nb::none(),
+           "Which device `device='auto'` picks for these arguments, and why.");
   module.def("function", function_from, "file"_a, "path"_a, "device"_a.none(), "args"_a.none(), "seed"_a,
              "json"_a = nb::none());
   bind_instance(nb::class_<ModuleInstance>(module, "ModuleInstance"))
       .def(
           "__init__",
           [](ModuleInstance* self, const fs::path& path, const std::optional<std::string>& device, nb::handle seed) {
-            new (self) ModuleInstance{std::make_shared<ModuleFile>(path, format::read_file(path)), device_named(device),
-                                      new_instance(seed)};
+            new (self) ModuleInstance{std::make_shared<ModuleFile>(path, format::read_file(path)),
+                                      placement_named(device), new_instance(seed)};
           },
           "path"_a, "device"_a.none(), "seed"_a)
       .def("entries", entries_of, "graphs"_a);

@@ -69,6 +69,16 @@ void Callable::read(nb::handle values, Arguments& arguments) const {
   }
 }
 
+int Callable::checked_nargout(std::optional<int> given) const {
+  const int nargout = given.value_or(default_nargout_);
+  if (nargout < 0 || nargout > kMostResults) throw Error(fmt::format("nargout must be from 0 to {}", kMostResults));
+  return nargout;
+}
+
+Device Callable::home(const Arguments& arguments) const {
+  return placement_ <= Placement::Cuda ? static_cast<Device>(placement_) : arguments.device();
+}
+
 void Callable::launch(const runtime::Kernel& kernel, const Arguments& arguments, Results& results,
                       runtime::LaunchOptions options) {
   results.kernel = &kernel.description();
@@ -80,7 +90,7 @@ void Callable::launch(const runtime::Kernel& kernel, const Arguments& arguments,
     mf_array& result = results.arrays[i];
     if (result.rank == 1 && is_row(declared[i].type.extents)) make_row(result);
     if (result.data == nullptr)
-      result.device = declared[i].type.type == Class::Char ? MF_CPU : static_cast<mf_device>(kernel.device());
+      result.device = declared[i].type.type == Class::Char ? MF_CPU : static_cast<mf_device>(home(arguments));
   }
   if (!kernel.gives_plain_arrays()) options.outputs = &results.outputs;
   kernel.launch(*instance, arguments.arrays(), results.arrays, options);
@@ -92,8 +102,7 @@ void Callable::run(const Arguments& arguments, const ValueTypes& structure, int 
   const Interruptible interruptible;
   try {
     const nb::gil_scoped_release unlocked;
-    compiler::Prepared prepared =
-        prepare({arguments.arrays(), structure, nargout, device_.value_or(arguments.device())});
+    compiler::Prepared prepared = prepare({arguments.arrays(), structure, nargout, home(arguments)});
     warnings = std::move(prepared.warnings);
     launch(prepared.kernel, runtime::LaunchOptions{.stream = arguments.streams().chosen(),
                                                    .cancel = interruptible.flag(),
@@ -149,9 +158,8 @@ nb::object Callable::call(nb::handle values, const Options& options) {
   read(values, arguments);
 
   const std::vector<nb::handle> destinations = destinations_in(options.out);
-  const int nargout =
-      options.nargout.value_or(options.out.is_valid() ? static_cast<int>(destinations.size()) : default_nargout_);
-  if (nargout < 0 || nargout > kMostResults) throw Error(fmt::format("nargout must be from 0 to {}", kMostResults));
+  const bool counts_out = !options.nargout && options.out.is_valid();
+  const int nargout = checked_nargout(counts_out ? static_cast<int>(destinations.size()) : options.nargout);
   if (std::ssize(destinations) > nargout)
     throw Error(fmt::format("out has {} arrays, but nargout is {}", destinations.size(), nargout));
   const auto is_given = [&](std::size_t i) { return i < destinations.size() && !destinations[i].is_none(); };

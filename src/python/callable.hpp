@@ -4,6 +4,7 @@
 
 #include "compiler/jit.hpp"
 #include "python/arguments.hpp"
+#include "python/placement.hpp"
 #include "python/results.hpp"
 
 namespace matfuse::python {
@@ -26,16 +27,19 @@ class Callable {
   std::shared_ptr<runtime::Instance> instance;
 
  protected:
-  /// Runs without the GIL.
+  void read(nb::handle values, Arguments& arguments) const;
+  int checked_nargout(std::optional<int> given) const;
+  /// Where the results of a call are to be.
+  Device home(const Arguments& arguments) const;
+  /// Runs without the GIL. The request's device is the home of the call.
   virtual compiler::Prepared prepare(const compiler::Request& request) = 0;
 
   Parameters parameters_;
   bool needs_every_parameter_ = false;
   int default_nargout_ = 0;
-  std::optional<Device> device_;
+  Placement placement_ = Placement::WithArguments;
 
  private:
-  void read(nb::handle values, Arguments& arguments) const;
   void launch(const runtime::Kernel& kernel, const Arguments& arguments, Results& results,
               runtime::LaunchOptions options);
   template <class Launch>

@@ -19,12 +19,8 @@ std::string text_in(nb::handle bytes) {
   return {checked.c_str(), checked.size()};
 }
 
-std::optional<int> number_of(std::optional<Device> device) {
-  return device ? std::optional(static_cast<int>(*device)) : std::nullopt;
-}
-
-std::optional<Device> device_in(nb::handle number) {
-  return number.is_none() ? std::nullopt : std::optional(static_cast<Device>(nb::cast<int>(number)));
+Placement placement_in(nb::handle number) {
+  return number.is_none() ? Placement::WithArguments : static_cast<Placement>(nb::cast<int>(number));
 }
 
 // The module format has room for both: the types are a kernel's inputs, and the arrays are embedded in it.
@@ -77,12 +73,12 @@ nb::tuple state_of(const Function& function) {
   const Origin origin = function.portable_origin();
   nb::dict sources;
   for (const auto& [path, text] : origin.sources) sources[as_bytes(path)] = as_bytes(text);
-  return nb::make_tuple(as_bytes(origin.file), origin.folders, number_of(origin.device), origin.signature, sources,
-                        variables_of(*function.instance));
+  return nb::make_tuple(as_bytes(origin.file), origin.folders, static_cast<int>(origin.placement), origin.signature,
+                        sources, variables_of(*function.instance));
 }
 
 Function restore(std::type_identity<Function> /*kind*/, const nb::tuple& state) {
-  Origin origin{text_in(state[0]), nb::cast<std::vector<fs::path>>(state[1]), device_in(state[2]),
+  Origin origin{text_in(state[0]), nb::cast<std::vector<fs::path>>(state[1]), placement_in(state[2]),
                 nb::cast<std::optional<std::string>>(state[3])};
   for (const auto& [path, text] : nb::cast<nb::dict>(state[4])) origin.sources[text_in(path)] = text_in(text);
   Function function(std::move(origin));
@@ -91,12 +87,12 @@ Function restore(std::type_identity<Function> /*kind*/, const nb::tuple& state) 
 }
 
 nb::tuple state_of(const ModuleInstance& module) {
-  return nb::make_tuple(as_bytes(module.file->path), as_bytes(module.file->bytes), number_of(module.device),
+  return nb::make_tuple(as_bytes(module.file->path), as_bytes(module.file->bytes), static_cast<int>(module.placement),
                         variables_of(*module.instance));
 }
 
 ModuleInstance restore(std::type_identity<ModuleInstance> /*kind*/, const nb::tuple& state) {
-  return {std::make_shared<ModuleFile>(text_in(state[0]), text_in(state[1])), device_in(state[2]),
+  return {std::make_shared<ModuleFile>(text_in(state[0]), text_in(state[1])), placement_in(state[2]),
           instance_with(state[3])};
 }
 

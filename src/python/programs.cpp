@@ -4,7 +4,8 @@ namespace matfuse::python {
 
 Function::Function(Origin origin)
     : origin_(std::move(origin)),
-      jit_(std::make_shared<compiler::JitFunction>(origin_.file.native(), origin_.sources, origin_.folders)) {
+      jit_(std::make_shared<compiler::JitFunction>(origin_.file.native(), origin_.sources, origin_.folders)),
+      chooser_(std::make_shared<compiler::DeviceChooser>(*jit_)) {
   instance = std::make_shared<runtime::Instance>();
   const lang::FunctionDefinition& definition = jit_->definition();
   name = definition.name;
@@ -17,8 +18,21 @@ Function::Function(Origin origin)
     needs_every_parameter_ = true;
     jit_->declare(std::move(declared));
   }
-  device_ = origin_.device;
-  if (device_ == Device::Cuda) runtime::Cuda::get();
+  placement_ = origin_.placement;
+  if (placement_ == Placement::Cuda) runtime::Cuda::get();
+}
+
+compiler::Prepared Function::prepare(const compiler::Request& request) {
+  if (placement_ != Placement::Automatic) return jit_->specialize(request, *instance);
+  return jit_->specialize({request.arrays, request.structure, request.nargout, chooser_->choose(request)}, *instance);
+}
+
+std::string Function::explain(const nb::args& values, std::optional<int> nargout) const {
+  Arguments arguments(values.size());
+  read(values, arguments);
+  const nb::gil_scoped_release unlocked;
+  return chooser_->explain({arguments.arrays(), arguments.structure(), checked_nargout(nargout), arguments.device()},
+                           false);
 }
 
 Origin Function::portable_origin() const {
@@ -44,8 +58,8 @@ Kernel::Kernel(const ModuleInstance& module, const format::Kernel& description) 
   default_nargout_ = static_cast<int>(description.outputs.size());
   parameters_ = parameters_of(description.inputs);
   needs_every_parameter_ = true;
-  device_ = module.device;
-  if (device_) file_->on(*device_);
+  placement_ = module.placement;
+  if (placement_ <= Placement::Cuda) file_->on(static_cast<Device>(placement_));
 }
 
 }  // namespace matfuse::python

@@ -1,7 +1,7 @@
 // The two sources of code: source that is compiled as it is called, and a built module.
 #pragma once
 
-#include "compiler/jit.hpp"
+#include "compiler/device_choice.hpp"
 #include "python/callable.hpp"
 
 namespace matfuse::python {
@@ -10,7 +10,7 @@ namespace matfuse::python {
 struct Origin {
   std::filesystem::path file;
   std::vector<std::filesystem::path> folders{};
-  std::optional<Device> device{};
+  Placement placement = Placement::WithArguments;
   std::optional<std::string> signature{};
   lang::Sources sources{};  ///< They stand in for files.
 };
@@ -26,12 +26,15 @@ class Function final : public Callable {
   ValueType as_handle() const;
   /// With every source that it may need.
   Origin portable_origin() const;
+  /// Which device `device="auto"` picks for these arguments, and why.
+  std::string explain(const nb::args& values, std::optional<int> nargout) const;
 
  private:
-  compiler::Prepared prepare(const compiler::Request& request) override { return jit_->specialize(request, *instance); }
+  compiler::Prepared prepare(const compiler::Request& request) override;
 
   Origin origin_;
   std::shared_ptr<compiler::JitFunction> jit_;
+  std::shared_ptr<compiler::DeviceChooser> chooser_;
 };
 
 /// A module's code. It is loaded on a device when that is first used.
@@ -52,7 +55,7 @@ class ModuleFile {
 
 struct ModuleInstance {
   std::shared_ptr<ModuleFile> file;
-  std::optional<Device> device;
+  Placement placement;
   std::shared_ptr<runtime::Instance> instance;
 };
 
@@ -61,7 +64,7 @@ class Kernel final : public Callable {
  public:
   Kernel(const ModuleInstance& module, const format::Kernel& description);
 
-  ModuleInstance module() const { return {file_, device_, instance}; }
+  ModuleInstance module() const { return {file_, placement_, instance}; }
 
  private:
   compiler::Prepared prepare(const compiler::Request& request) override {

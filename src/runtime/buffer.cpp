@@ -86,6 +86,12 @@ bool Buffer::join(Downloads& downloads) {
   return true;
 }
 
+void Buffer::leave_device() {
+  if (own_device_ == nullptr) return;
+  Cuda::get().release(std::exchange(own_device_, device_ = nullptr), device_capacity_, stream_);
+  is_device_current_ = false;
+}
+
 void Buffer::move_to(Stream stream) {
   if (stream != stream_ && device_ != nullptr) Cuda::get().order(stream_, stream);
   stream_ = stream;
@@ -145,8 +151,7 @@ void Buffer::extend_on_device(std::size_t bytes) {
 void Buffer::extend(std::size_t bytes) {
   if (is_device_current_ && !is_host_current_ && bytes_ > 0) return extend_on_device(bytes);
   host(abi::Access::Modify);
-  if (own_device_ != nullptr)
-    Cuda::get().release(std::exchange(own_device_, device_ = nullptr), device_capacity_, stream_);
+  leave_device();
   if (bytes > own_host_.capacity) {
     const HostBlock larger = allocate_array(std::max(bytes, 2 * bytes_));
     std::memcpy(larger.data, host_, bytes_);

@@ -41,6 +41,8 @@ class Buffer : public Pooled {
   void* device(abi::Access access);
   /// Whether it is small and only on the device. Then `downloads` brings it, and must run before it is used.
   bool join(Downloads& downloads);
+  /// Frees its side on the device, which must not be the only one that is up to date.
+  void leave_device();
 
   /// Later work on it goes to `stream`, after all that is under way.
   void move_to(Stream stream);

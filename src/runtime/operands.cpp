@@ -219,6 +219,7 @@ void hand_over(std::span<const abi::Operand> values, std::span<mf_array> results
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (results[i].data != nullptr) continue;
     results[i].data = data_of(i);
+    if (results[i].device == MF_CPU) buffer_of(i)->leave_device();
     results[i].owner = adopt(buffers.remove(buffer_of(i)));
     copy_shape(values[i], results[i]);
   }
