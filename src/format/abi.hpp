@@ -17,6 +17,11 @@ inline constexpr std::int64_t kMaxExtent = std::int64_t{1} << 48;
 /// How many run-time numbers an error message can quote.
 inline constexpr int kMaxDetails = 2 * kMaxRank;
 
+/// In PTX, this follows an operand that a constant may replace, and precedes the number of the argument that it equals.
+inline constexpr std::string_view kFixedMark = "; // fixed ";
+/// A grid that is too large goes in parts of this many blocks. A kernel's first capture is where its part starts.
+inline constexpr std::int64_t kGridPart = 1 << 30;
+
 /// An argument or a result, as the entry point sees it. Every field is 8 bytes.
 struct Operand {
   void* buffer;  ///< A runtime buffer. Its first word is its host address.

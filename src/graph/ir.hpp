@@ -184,6 +184,9 @@ struct Kernel {
   Expr work{};               ///< The cost of an item, in simple instructions, as a double.
   Expr span{};               ///< The length of the loops that lanes within an item share.
   Boxing boxing{};
+  /// How many elements of an item's arrays each GPU thread holds in registers: along a slice, which is then not empty
+  /// and no longer than a block's threads can hold, or along both axes of a stencil's tile.
+  std::vector<int> held{};
 };
 
 struct Statement {

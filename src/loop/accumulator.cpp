@@ -50,34 +50,33 @@ void Accumulator::merge(Partial other) const {
   set(combine(partial(), other));
 }
 
-void Accumulator::merge_warp() const {
-  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
-    merge(each_part(partial(), [&](Value x) {
-      return b_->emit(Opcode::Exchange, x.type(), {x, b_->integer(distance, Element::I32)});
-    }));
+void Accumulator::merge_neighbours(Value threads) const {
+  for (int distance = 1; distance < kWarpSize; distance *= 2) {
+    b_->when(threads > distance, [&] {
+      merge(each_part(partial(), [&](Value x) {
+        return b_->emit(Opcode::Exchange, x.type(), {x, b_->integer(distance, Element::I32)}, kByXor);
+      }));
+    });
   }
 }
 
-void Accumulator::merge_block(Value scratch) const {
+void Accumulator::merge_team(Value threads, Value scratch) const {
   Builder& b = *b_;
-  merge_warp();
-  const Value warps = b.emit(Opcode::BlockSize, {Element::I64}) >> 5;
+  merge_neighbours(threads);
+  const Value warps = threads >> 5;
   b.when(warps > 1, [&] {
     const Value thread = b.emit(Opcode::ThreadIndex, {Element::I64});
-    const Value lane = thread & (kWarpSize - 1);
     const Value positions = b.address(scratch, b.integer(kWarpSize), sizeof(double));
     b.effect(Opcode::Barrier);
-    b.when(eq(lane, 0), [&] {
+    b.when(eq(thread & (kWarpSize - 1), 0), [&] {
       b.store(scratch, thread >> 5, value_.get());
       if (has_position()) b.store(positions, thread >> 5, position_.get());
     });
     b.effect(Opcode::Barrier);
-    const Element type = value_.slot.element();
-    set({b.constant(identity(reducer_, type)), b.integer(0)});
-    b.when(lane < warps, [&] {
-      set({b.load(type, scratch, lane), has_position() ? b.load(Element::I64, positions, lane) : Value()});
-    });
-    merge_warp();
+    const Value warp = thread & (warps - 1);
+    set({b.load(value_.slot.element(), scratch, warp),
+         has_position() ? b.load(Element::I64, positions, warp) : Value()});
+    merge_neighbours(warps);
   });
 }
 

@@ -19,13 +19,13 @@ class Accumulator {
   void add_product(Value x, Value y) const;
   /// Takes in a partial result of any earlier or later terms, with any multiple of this one's lanes.
   void merge(Partial other) const;
-  /// Combines the threads of a GPU block, so that each has the total. `scratch` has kBlockScratchBytes.
-  void merge_block(Value scratch) const;
+  /// Combines a team of GPU threads, so that each has the total. A team larger than a warp is a block, and needs
+  /// kBlockScratchBytes of `scratch`.
+  void merge_team(Value threads, Value scratch) const;
 
   Partial partial() const { return {value_.get(), has_position() ? position_.get() : Value()}; }
   Value result() const { return has_position() ? position_.get() : value_.get(); }
 
-  static constexpr int kWarpSize = 32;
   static constexpr int kBlockScratchBytes = kWarpSize * 16;
 
  private:
@@ -33,7 +33,7 @@ class Accumulator {
   Value is_better(Value candidate, Value best) const;
   Partial combine(Partial a, Partial b) const;
   void set(Partial partial) const;
-  void merge_warp() const;
+  void merge_neighbours(Value threads) const;
 
   Builder* b_;
   scalar::Reducer reducer_;

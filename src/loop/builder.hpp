@@ -96,6 +96,16 @@ class Builder {
   /// Adds to memory that other lanes, and on a GPU other threads, may add to at the same time.
   void add_to(Value pointer, Value offset, Value value);
 
+  // gpu_lanes.cpp
+  Value lane(Value vector, int lane);
+  /// The vector of what `make` gives for each lane.
+  Value by_lanes(int lanes, const std::function<Value(int lane)>& make);
+  /// An Opcode::Assembly. Without a `result` it has effects.
+  Value assembly(std::string ptx, std::optional<Type> result, const Values& operands, bool has_effects = false);
+  /// On a GPU, kAligned holds only where this does. It then also promises that the lanes are neighbours, and that the
+  /// mask is the same for all of them.
+  void trust_alignment_if(Value flag) { is_aligned_ = flag; }
+
   // control.cpp
   /// With a vector condition, both sides may run, each for its own lanes.
   void when(Value condition, const Action& then, const Action& otherwise = {});
@@ -129,6 +139,9 @@ class Builder {
   Value load_run(Type type, Value pointer, Value mask, std::uint8_t hints);
   void store_run(Value pointer, Value value, Value mask, std::uint8_t hints);
 
+  Value load_lanes(Element type, Value pointer, Value offset, std::uint8_t hints);
+  void store_lanes(Value pointer, Value offset, Value value, std::uint8_t hints);
+
   Unit& unit_;
   Function& function_;
   plan::Machine machine_;
@@ -138,6 +151,7 @@ class Builder {
   std::map<std::pair<Id, Op>, Values> routine_operands_;
   std::array<Value, 2> staging_{};
   Value halves_;
+  Value is_aligned_;
   double divider_lag_ = 0;  ///< In cycles for each register.
   int lanes_ = 1;
   Value mask_;

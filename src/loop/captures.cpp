@@ -18,6 +18,21 @@ Value Captures::capture(Value value) {
   return b_.parameter(values_.back().element());
 }
 
+Value Captures::promise(std::function<Value()> compute) {
+  promises_.emplace_back(values_.size(), std::move(compute));
+  values_.emplace_back();
+  return b_.parameter(Element::I64);
+}
+
+Value Captures::source_of(Value parameter) const {
+  return values_[parameter.definition().immediate - (b_.function().parameters.size() - values_.size())];
+}
+
+const Values& Captures::values() {
+  for (const auto& [position, compute] : std::exchange(promises_, {})) values_[position] = compute();
+  return values_;
+}
+
 bool Captures::is_inner(Expr e) {
   if (e->levels != 0 || e->traits != 0) return true;
   if (const auto found = inner_.find(e); found != inner_.end()) return found->second;

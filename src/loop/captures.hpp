@@ -13,14 +13,19 @@ class Captures {
   Value capture(Value value);
   /// The value of `e` if it is the same for all items, and else null.
   Value import(Expr e);
-  const Values& values() const { return values_; }
-
- private:
+  /// An I64 that the host computes only once the kernel has been written, since it depends on what is in it.
+  Value promise(std::function<Value()> compute);
+  /// What the host passes for a parameter.
+  Value source_of(Value parameter) const;
+  const Values& values();
+  /// Whether `e` may differ between items, or within one.
   bool is_inner(Expr e);
 
+ private:
   Builder& b_;
   Emitter& host_;
   Values values_;
+  std::vector<std::pair<std::size_t, std::function<Value()>>> promises_;
   graph::ExprMap<bool> inner_;
   graph::ExprMap<Value> imports_;
 };

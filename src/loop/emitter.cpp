@@ -194,7 +194,11 @@ Value Emitter::compute_read(Expr e) {
                  line && line->slope->range.low <= 1 && line->slope->range.high >= 0);
 }
 
-void Emitter::store(Expr array, Expr position, Value offset, Value value) {
+void Emitter::store(Expr array, Expr position, Value value) {
+  store_at(array, position, element_offset(memory(array, abi::Access::Modify), position), value);
+}
+
+void Emitter::store_at(Expr array, Expr position, Value offset, Value value) {
   const Memory target = memory(array, abi::Access::Modify);
   // The lanes run along an axis that has one element at most, and so is missing from the offset.
   if (offset.lanes() < value.lanes()) offset = b_.ramp(offset, b_.integer(1), value.lanes());

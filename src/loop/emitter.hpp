@@ -2,6 +2,7 @@
 // they differ in where arrays live, how a failure is reported, and who shares a loop.
 #pragma once
 
+#include "base/diagnostic.hpp"
 #include "graph/ir.hpp"
 #include "loop/accumulator.hpp"
 #include "loop/interior.hpp"
@@ -12,10 +13,12 @@ namespace matfuse::loop {
 using graph::Expr;
 using graph::Exprs;
 
+class Team;
+
 class Emitter {
  public:
   /// Who shares the iterations of a map or a reduction that is not already inside a shared one.
-  enum class Sharing : std::uint8_t { Nobody, VectorLanes, BlockThreads, BlockVectors };
+  enum class Sharing : std::uint8_t { Nobody, VectorLanes, Team };
 
   /// Where an array's elements are.
   struct Memory {
@@ -49,8 +52,8 @@ class Emitter {
   /// ones elsewhere.
   void sweep(Expr variable, Value begin, Value end, Width width, const Interior& interior, Alignment alignment,
              const Action& body);
-  /// The same for a single vector, with its lanes one after the other in place of masks.
-  void sweep_vector(Expr variable, Value first, Value end, int lanes, const Interior& interior, const Action& body);
+  /// Runs `body` where the facts of `interior` hold.
+  void in_interior(const Interior& interior, const Action& body);
 
  protected:
   virtual Memory memory(Expr array, abi::Access access) = 0;
@@ -58,10 +61,17 @@ class Emitter {
   virtual void fail(int site, const Values& details) = 0;
   /// The value of `e` if it comes from outside this function, and else null.
   virtual Value import(Expr /*e*/) { return {}; }
-  virtual Value block_scratch() { return {}; }
+  virtual Value compute_read(Expr e);
+  virtual void store(Expr array, Expr position, Value value);
+  /// The team that shares this item, on a GPU.
+  virtual Team& team() { throw InternalError("only a GPU has teams"); }
+  /// How many steps a reduction that nobody shares takes, if that is known by the time that the device compiles it, and
+  /// else 0. Null where it never is.
+  virtual Value known_steps(Expr /*extent*/) { return {}; }
 
   void check(Value ok, int site, const Exprs& details);
-  bool is_team() const { return sharing_ >= Sharing::BlockThreads; }
+  bool is_team() const { return sharing_ == Sharing::Team; }
+  Expr lane_variable() const { return lane_variable_; }
 
  private:
   struct Known {
@@ -75,7 +85,6 @@ class Emitter {
 
   Value lookup(Expr e) const;
   Value compute(Expr e);
-  Value compute_read(Expr e);
   /// gathers.cpp. Null where a plain load is as good.
   Value gather(Expr e, const Memory& source, Value offset);
   Value compute_pick(Expr e);
@@ -83,14 +92,13 @@ class Emitter {
   Value element_offset(const Memory& memory, Expr offset);
   void prefetch(Expr read, Value pointer, Value offset);
   void prefetch_run(Expr read, double elements);
-  void store(Expr array, Expr position, Value offset, Value value);
+  void store_at(Expr array, Expr position, Value offset, Value value);
 
   void emit_transposing_copy(const graph::Map& map);
 
   // sweeps.cpp
-  void in_interior(const Interior& interior, const Action& body);
   void hoist(const Exprs& bodies, std::uint32_t levels);
-  bool should_share(Expr index, const Exprs& bodies) const;
+  bool should_share(Expr index, const Exprs& bodies);
   void emit_axes(const graph::Map& map, Exprs axes, const Exprs& bodies);
   void emit_unrolled(const graph::Map& map);
   void emit_point(const graph::Map& map);
@@ -98,6 +106,7 @@ class Emitter {
   using Accumulators = std::vector<Accumulator>;
   Accumulators accumulators(const Exprs& group, int lanes);
   void accumulate(const Exprs& group, const Accumulators& into, Value index);
+  void reduce_in_order(const Exprs& group, const Accumulators& totals, Value begin, Value end);
   void reduce_range(const Exprs& group, const Accumulators& totals, Value begin, Value end, Sharing sharing);
 
   Builder& b_;

@@ -1,89 +1,139 @@
+#include <algorithm>
+
 #include "graph/traverse.hpp"
-#include "loop/lanes.hpp"
 #include "loop/schedules.hpp"
-#include "plan/access.hpp"
+#include "loop/team.hpp"
+#include "plan/cost.hpp"
 
 namespace matfuse::loop {
 namespace {
 
-constexpr double kBlockSize = 256;
-constexpr double kLargestTeam = 512;
-constexpr double kElementsPerThread = 8;
-constexpr double kLargestGrid = (1U << 31) - 1;
-constexpr std::array kTile{8.0, 32.0};
+constexpr double kBlockSize = 128;
+// A block covers a patch of a tiled kernel, so that both its rows and its columns share sectors.
+constexpr int kLogTileRows = 3;
+constexpr double kTileColumns = 32;
 
-Expr team_size(Expr span) {
-  const Expr warps = ceil_quot(span, like(span, kElementsPerThread * Accumulator::kWarpSize));
-  return min(max(warps, 1) * Accumulator::kWarpSize, like(span, kLargestTeam));
-}
-
-// A thread takes a vector of neighbouring items, unless that would spread its warp's loads over more memory.
-int lanes_of(graph::Kernel& kernel, const plan::Machine& machine) {
-  if (kernel.lanes == graph::Lanes::WithinItem || kernel.counters.empty()) return 1;
-  // Threads take their own paths through a loop's body.
-  if (kernel.runs_passes) return 1;
-  bool is_strided = false;
-  graph::for_each_node(kernel.body, [&](Expr e) {
-    is_strided |= e.is(graph::Kind::Read) && plan::stride_along(e[1], kernel.counters[0]) == plan::Stride::Other;
+bool has_lanes(graph::Kernel& kernel) {
+  bool holds = !kernel.counters.empty() && !kernel.is_rare;
+  graph::for_each_statement(kernel.body, [&](graph::Statement& statement) {
+    // Threads are better than lanes at taking their own paths through a loop's body.
+    holds &= !kernel.runs_passes || (statement.as<graph::If>() == nullptr && statement.as<graph::Loop>() == nullptr);
+    holds &= statement.as<graph::Map>() == nullptr || statement.as<graph::Map>()->axes.empty();
   });
-  return is_strided && !kernel.is_tiled ? 1 : choose_width(machine, values_in(kernel.body)).wide;
+  return holds;
 }
 
-// A tile adds two low digits, so that a block covers a patch and both its rows and its columns share sectors.
-Exprs radices_of(const graph::Kernel& kernel, int lanes) {
-  Exprs radices = kernel.extents;
-  if (lanes > 1) radices[0] = ceil_quot(radices[0], like(radices[0], lanes));
-  if (!kernel.is_tiled) return radices;
-  for (const int axis : {0, 1}) radices[axis] = ceil_quot(radices[axis], like(radices[axis], kTile[axis]));
-  radices.insert(radices.begin(), {like(radices[0], kTile[0]), like(radices[0], kTile[1])});
-  return radices;
-}
+// Each thread takes items of its own, along the first counter: some vectors of them where there are many, and else one.
+class Across {
+ public:
+  Across(Builder& b, const Launcher& launcher, graph::Kernel& kernel)
+      : b_(b),
+        kernel_(kernel),
+        emitter_(b, launcher, kernel),
+        lanes_(has_lanes(kernel) ? gpu_lanes(kernel) : 1),
+        vectors_(lanes_ > 1 && !kernel.is_tiled && !has_loop(kernel.body)
+                     ? std::min(steps_in_flight(values_in(kernel.body), lanes_), 2)
+                     : 1) {}
 
-void emit_item(KernelEmitter& emitter, graph::Kernel& kernel, Values digits, int lanes) {
-  Builder& b = emitter.builder();
-  Value exists = b.integer(1, Element::Bool);
-  if (kernel.is_tiled) {
-    for (const int axis : {0, 1}) digits[axis + 2] = digits[axis + 2] * kTile[axis] + digits[axis];
-    exists = digits[3] < emitter.emit(kernel.extents[1]);
-    digits.erase(digits.begin(), digits.begin() + 2);
+  Value launch(Value launch) {
+    graph::Pool& pool = kernel_.work.pool();
+    Exprs radices = kernel_.extents;
+    if (!radices.empty()) {
+      choose_shape();
+      radices[0] = ceil_quot(radices[0], each_ << log_side_);
+    }
+    if (kernel_.is_tiled) {
+      radices[1] = ceil_quot(radices[1], like(radices[1], kTileColumns));
+      radices.insert(radices.begin(), like(radices[0], kTileColumns));
+    }
+    const Expr groups = scalar::product(pool, radices);
+    const Expr threads = like(groups, kernel_.is_tiled ? kTileColumns * (1 << kLogTileRows) : kBlockSize);
+    const Value thread = emitter_.block_index() * emitter_.emit(threads) + b_.emit(Opcode::ThreadIndex, {Element::I64});
+    const Value log_side = emitter_.fixed(log_side_);
+    const Value group = thread >> log_side;
+    b_.when(group < emitter_.emit(groups),
+            [&] { emit_group(emitter_.digits_of(group, radices), thread - (group << log_side)); });
+    return emitter_.launch(launch, ceil_quot(groups << log_side_, threads), threads, like(groups, 0));
   }
-  for (std::size_t axis = 0; axis < digits.size(); ++axis) emitter.bind(kernel.counters[axis], digits[axis]);
-  if (lanes == 1) return emitter.emit_item();
-  const Expr counter = kernel.counters[0];
-  const Interior interior = find_interior(kernel);
-  b.when(exists, [&] {
-    emitter.sweep_vector(counter, digits[0] * lanes, emitter.emit(kernel.extents[0]), lanes, interior,
-                         [&] { emitter.emit_item(); });
+
+ private:
+  // Fewer threads lie side by side along a short axis, so that little of it is left over.
+  void choose_shape() {
+    constexpr double kManyItems = 1 << 17;
+    const Expr extent = kernel_.extents[0];
+    const double most = lanes_ * vectors_;
+    const Expr is_large = (scalar::product(extent.pool(), kernel_.extents) >= kManyItems) & (extent >= 4 * most) &
+                          extent.pool().boolean(lanes_ > 1);
+    const auto side = [&](int log, Expr otherwise) {
+      return select(extent >= 4 * most * (1 << log), like(extent, log), otherwise);
+    };
+    each_ = select(is_large, like(extent, most), like(extent, 1));
+    log_side_ = kernel_.is_tiled ? like(extent, kLogTileRows)
+                                 : select(is_large, side(5, side(3, like(extent, 1))), like(extent, 0));
+  }
+
+  void emit_group(Values digits, Value member) {
+    Value exists = b_.integer(1, Element::Bool);
+    if (kernel_.is_tiled) {
+      digits[2] = digits[2] * kTileColumns + digits[0];
+      digits.erase(digits.begin());
+      exists = digits[1] < emitter_.emit(kernel_.extents[1]);
+    }
+    for (std::size_t axis = 1; axis < digits.size(); ++axis) emitter_.bind(kernel_.counters[axis], digits[axis]);
+    b_.when(exists, [&] { digits.empty() ? emitter_.emit_item() : emit_run(digits[0], member); });
+  }
+
+  void emit_run(Value run, Value member) {
+    const Value extent = emitter_.emit(kernel_.extents[0]);
+    const Value each = emitter_.fixed(each_);
+    const Value side = b_.integer(1) << emitter_.fixed(log_side_);
+    const auto at = [&](Value index, const Action& body) { emitter_.with(kernel_.counters[0], index, body); };
+    const auto alone = [&](Value index) { b_.when(index < extent, [&] { at(index, [&] { emitter_.emit_item(); }); }); };
+    if (lanes_ == 1) return alone(run * side + member);
+    const Value are_neighbours = emitter_.choose_spacing(each_ > 1, draws(kernel_)).are_neighbours;
+    const Value first = run * side * each + select(are_neighbours, member * min(each, lanes_), member);
+    const Value step = select(are_neighbours, b_.integer(1), side);
+    const auto index_of = [&](Value k) { return first + (k & -lanes_) * side + (k & (lanes_ - 1)) * step; };
+    const Interior interior = find_interior(kernel_);
+    const Value is_plain = (each > 1) & (first >= emitter_.emit(interior.begin)) &
+                           (index_of(each - 1) < min(extent, emitter_.emit(interior.end)));
+    const auto in_vectors = [&] {
+      for (int k = 0; k < vectors_; ++k) {
+        b_.with_lanes(lanes_, {}, [&] {
+          at(b_.ramp(first + side * (k * lanes_), step, lanes_),
+             [&] { emitter_.in_interior(interior, [&] { emitter_.emit_item(); }); });
+        });
+      }
+    };
+    b_.when(is_plain, in_vectors,
+            [&] { b_.for_range(b_.integer(0), each, b_.integer(1), [&](Value k) { alone(index_of(k)); }); });
+  }
+
+  Builder& b_;
+  graph::Kernel& kernel_;
+  GpuEmitter emitter_;
+  int lanes_;
+  int vectors_;
+  Expr each_ = kernel_.work.pool().integer(1);      ///< How many items a thread takes.
+  Expr log_side_ = kernel_.work.pool().integer(0);  ///< Of how many threads share a run of them.
+};
+
+Value launch_teams(Builder& b, const Launcher& launcher, Value launch, graph::Kernel& kernel) {
+  Team team(b, launcher, kernel);
+  b.when(team.item() < team.emit(scalar::product(kernel.work.pool(), kernel.extents)), [&] {
+    const Values digits = team.digits_of(team.item(), kernel.extents);
+    for (std::size_t axis = 0; axis < digits.size(); ++axis) team.bind(kernel.counters[axis], digits[axis]);
+    team.emit_item();
   });
+  return team.launch(launch);
 }
 
 }  // namespace
 
 Value launch_on_gpu(const Launcher& launcher, Value launch, graph::Kernel& kernel, const plan::Machine& machine) {
-  Builder& host = launcher.host.builder();
-  std::vector<std::string>& names = launcher.program.device_kernels;
-  const std::int64_t number = std::ssize(names);
-  Builder b(launcher.program.device, names.emplace_back("kernel" + std::to_string(number)), Role::GpuKernel, machine);
-  const Value failure = b.parameter(Element::Pointer);
-  KernelEmitter emitter(b, launcher, kernel, failure, b.emit(Opcode::SharedMemory, {Element::Pointer}));
-
-  const bool is_team = kernel.lanes == graph::Lanes::WithinItem;
-  const int lanes = lanes_of(kernel, machine);
-  const Exprs radices = radices_of(kernel, lanes);
-  const Expr items = scalar::product(kernel.work.pool(), radices);
-  const auto query = [&](Opcode opcode) { return b.emit(opcode, {Element::I64}); };
-  const Value first =
-      is_team ? query(Opcode::BlockIndex) : query(Opcode::BlockIndex) * kBlockSize + query(Opcode::ThreadIndex);
-  b.for_range(first, emitter.emit(items), query(Opcode::GridSize) * (is_team ? 1 : kBlockSize), [&](Value item) {
-    emitter.scoped([&] { emit_item(emitter, kernel, digits_of(item, emitter.emit_all(radices)), lanes); });
-  });
-
-  const Expr threads = is_team ? team_size(kernel.span) : like(items, kBlockSize);
-  const Expr blocks = min(is_team ? items : ceil_quot(items, threads), like(items, kLargestGrid));
-  const Values geometry = launcher.host.emit_all({blocks, threads, emitter.scratch_bytes()});
-  return host.call(abi::Import::RunOnDevice, Element::I32,
-                   {launch, host.integer(number), pack(host, emitter.captures()),
-                    host.integer(std::ssize(emitter.captures())), geometry[0], geometry[1], geometry[2]});
+  const std::unique_ptr<Builder> b = begin_gpu_kernel(launcher, machine);
+  if (kernel.lanes == graph::Lanes::WithinItem) return launch_teams(*b, launcher, launch, kernel);
+  return Across(*b, launcher, kernel).launch(launch);
 }
 
 }  // namespace matfuse::loop

@@ -43,6 +43,7 @@ enum class Opcode : std::uint8_t {
   FirstLane,  ///< (a mask, or its LaneBits): the first lane that is set.
   Offset,     ///< (pointer, count): moves by `count` times `immediate` bytes. A vector count gives many pointers.
   Load,       ///< (pointer, mask?): a gather if there are many pointers. `immediate` holds Hints.
+              ///< On a GPU the mask is a scalar, and a vector is aligned. Where the mask is false, it gives 0.
   Store,      ///< (pointer, value, mask?)
   Prefetch,   ///< (pointer): any address will do. `immediate` is 1 to keep it out of the first cache.
   Get,        ///< (variable)
@@ -68,13 +69,22 @@ enum class Opcode : std::uint8_t {
   BlockIndex,
   BlockSize,
   GridSize,
-  Barrier,
-  Exchange,      ///< (value, distance): the value of the thread in this warp whose index differs by xor.
+  Barrier,   ///< Of the block, or of the warp if `immediate` is 1.
+  Exchange,  ///< (value, distance): the value of another thread in this warp. `immediate` is a Partner.
+  Fixed,     ///< (an I64 parameter): its value, which the device's own compiler gets as a constant.
+  Assembly,  ///< The PTX in `text`, whose $n are the lanes of the result and then of the operands. `immediate` is 1 if
+             ///< it uses memory or other threads.
   SharedMemory,  ///< The address of the block's.
   AtomicAdd,     ///< (pointer, value)
   Claim,         ///< (pointer, value): atomically stores an I32 over 0, and says whether it did.
 };
 
+/// A thread that has no such partner gets its own value.
+enum Partner : std::uint8_t { kByXor, kBelow, kAbove, kAtLane };
+
+inline constexpr int kWarpSize = 32;
+/// The most bytes that a GPU thread moves at once.
+inline constexpr int kWidestAccess = 16;
 inline constexpr int kLookupBytes = 128;
 
 enum Hint : std::uint8_t {

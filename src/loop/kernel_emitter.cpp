@@ -10,17 +10,9 @@
 namespace matfuse::loop {
 namespace {
 
-Emitter::Sharing sharing_in(graph::Kernel& kernel, const plan::Machine& machine) {
+Emitter::Sharing sharing_in(const graph::Kernel& kernel, const plan::Machine& machine) {
   if (kernel.lanes == graph::Lanes::AcrossItems) return Emitter::Sharing::Nobody;
-  if (!machine.is_gpu()) return Emitter::Sharing::VectorLanes;
-  bool accumulates = false;
-  graph::for_each_statement(kernel.body, [&](graph::Statement& statement) {
-    accumulates |= statement.as<graph::Map>() != nullptr && statement.as<graph::Map>()->outputs[0].accumulates;
-  });
-  // An atomic addition takes one element.
-  if (accumulates) return Emitter::Sharing::BlockThreads;
-  // The slices of a fused loop tend to be too short to give every thread a vector.
-  return graph::has_loop(kernel.body) ? Emitter::Sharing::BlockThreads : Emitter::Sharing::BlockVectors;
+  return machine.is_gpu() ? Emitter::Sharing::Team : Emitter::Sharing::VectorLanes;
 }
 
 }  // namespace
@@ -30,9 +22,9 @@ KernelEmitter::KernelEmitter(Builder& builder, const Launcher& launcher, graph::
     : RegionEmitter(builder, sharing_in(kernel, builder.machine()), kernel.body),
       launcher_(launcher),
       kernel_(kernel),
-      context_(context),
       scratch_(scratch),
       captures_(builder, launcher.host, kernel),
+      context_(context),
       most_scratch_(kernel.work.pool().integer(0)) {
   if (has_own_scratch()) scratch_ = builder.stack(0);
   if (kernel.lanes == graph::Lanes::AcrossItems && !kernel.counters.empty()) {
@@ -49,7 +41,7 @@ Value KernelEmitter::reserve_scratch(int bytes) {
 
 void KernelEmitter::emit_item() {
   locals_.clear();
-  next_scratch_ = like(most_scratch_, is_team() ? Accumulator::kBlockScratchBytes : reserved_bytes_);
+  next_scratch_ = like(most_scratch_, reserved_bytes_);
   emit_region(kernel_.body);
   most_scratch_ = max(most_scratch_, next_scratch_);
   if (has_own_scratch()) builder().function().instructions[scratch_.id].immediate = most_scratch_.integer().value();
@@ -115,8 +107,6 @@ void KernelEmitter::emit_other(graph::Statement& statement) {
   const Rebind stops(stops_at_failure_, true);
   check(ok, site(), node->details);
 }
-
-Value KernelEmitter::block_scratch() { return scratch_; }
 
 void KernelEmitter::allocate(Expr array) {
   if (is_result(array)) return;

@@ -18,7 +18,7 @@ struct Launcher {
 };
 
 /// The body of a kernel. Whatever the host can compute is captured, and local arrays live in scratch memory.
-class KernelEmitter final : public RegionEmitter {
+class KernelEmitter : public RegionEmitter {
  public:
   /// `context` is the launch on a CPU, and the failure record on a GPU.
   KernelEmitter(Builder& builder, const Launcher& launcher, graph::Kernel& kernel, Value context, Value scratch);
@@ -28,15 +28,14 @@ class KernelEmitter final : public RegionEmitter {
   void stop_if_cancelled() override;
   /// Memory that lasts from item to item. It must be asked for before any item is emitted.
   Value reserve_scratch(int bytes);
-  const Values& captures() const { return captures_.values(); }
+  const Values& captures() { return captures_.values(); }
   /// What the items that run together need, which on a GPU is their shared memory.
   Expr scratch_bytes() const { return has_own_scratch() ? like(most_scratch_, 0) : most_scratch_; }
 
- private:
+ protected:
   Memory memory(Expr array, abi::Access access) override;
   void fail(int site, const Values& details) override;
   Value import(Expr e) override { return captures_.import(e); }
-  Value block_scratch() override;
   void allocate(Expr array) override;
   void take(Expr array, Expr base, bool may_move) override;
   void release(Expr /*array*/) override {}
@@ -46,15 +45,17 @@ class KernelEmitter final : public RegionEmitter {
   void prepare(graph::Loop& loop) override;
   void emit_other(graph::Statement& statement) override;
 
+  const Launcher& launcher_;
+  graph::Kernel& kernel_;
+  Value scratch_;
+  Captures captures_;
+
+ private:
   bool is_result(Expr array) const;
   bool has_own_scratch() const { return builder().machine().is_gpu() && kernel_.lanes == graph::Lanes::AcrossItems; }
   void copy(Expr from, Expr to);
 
-  const Launcher& launcher_;
-  graph::Kernel& kernel_;
   Value context_;
-  Value scratch_;
-  Captures captures_;
   graph::ExprSet read_;
   graph::ExprMap<Value> addresses_;
   bool stops_at_failure_ = false;

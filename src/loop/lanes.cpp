@@ -26,9 +26,6 @@ Width choose_width(const plan::Machine& machine, const graph::Exprs& values) {
       return true;
     });
   }
-  constexpr int kGpuVectorBytes = 16;
-  const int gpu_lanes = kGpuVectorBytes / std::max(widest, 4);
-  if (machine.is_gpu()) return {gpu_lanes, gpu_lanes};
   constexpr int kHeavy = 400;
   const int narrow = std::max(machine.vector_bytes() / widest, 4);
   const int registers = cost > kHeavy ? 1 : machine.isa == Isa::Avx512 ? 4 : 2;
@@ -69,6 +66,28 @@ void on_vector(Builder& b, Value first, Value end, int lanes, const std::functio
   b.with_lanes(lanes, index < end, [&] { body(index); });
 }
 
+int steps_in_flight(const graph::Exprs& values, int lanes) {
+  constexpr unsigned kBudget = 400;
+  constexpr unsigned kMostElements = 16;
+  unsigned cost = 1;
+  graph::ExprSet seen;
+  for (const graph::Expr value : values) {
+    scalar::walk(value, seen, [&](graph::Expr e) {
+      cost += e.is(graph::Kind::Reduce) ? kBudget : plan::own_cost(e);
+      return e->levels != 0 || e->traits != 0;
+    });
+  }
+  return static_cast<int>(std::bit_floor(std::clamp(std::min(kBudget / cost, kMostElements) / lanes, 1U, 8U)));
+}
+
+void for_unrolled(Builder& b, Value begin, Value end, int steps, const std::function<void(Value)>& body) {
+  const Value rest = steps > 1 ? end - ((end - begin) & (steps - 1)) : end;
+  b.for_range(begin, rest, b.integer(steps), [&](Value first) {
+    for (int k = 0; k < steps; ++k) body(first + k);
+  });
+  if (steps > 1) b.for_range(rest, end, b.integer(1), body);
+}
+
 void for_whole_vectors(Builder& b, const Variable& next, Value end, int lanes, const std::function<void(Value)>& body) {
   const Value last = end - lanes;
   b.repeat_while([&] { return next.get() <= last; },
@@ -82,17 +101,6 @@ void for_whole_vectors(Builder& b, const Variable& next, Value end, int lanes, c
 void for_masked_vectors(Builder& b, const Variable& next, Value end, int lanes,
                         const std::function<void(Value)>& body) {
   b.for_range(next.get(), end, b.integer(lanes), [&](Value first) { on_vector(b, first, end, lanes, body); });
-}
-
-void for_block_vectors(Builder& b, Value begin, Value end, int lanes, const std::function<void(Value)>& body) {
-  const Value thread = b.emit(Opcode::ThreadIndex, {Element::I64});
-  const Value threads = b.emit(Opcode::BlockSize, {Element::I64});
-  const Value rest = end - ((end - begin) & (lanes - 1));
-  if (lanes > 1) {
-    b.for_range(begin + thread * lanes, rest, threads * lanes,
-                [&](Value first) { b.with_lanes(lanes, {}, [&] { body(b.ramp(first, b.integer(1), lanes)); }); });
-  }
-  b.for_range((lanes > 1 ? rest : begin) + thread, end, threads, body);
 }
 
 }  // namespace matfuse::loop

@@ -29,8 +29,10 @@ Alignment alignment_for(const graph::Map& map, graph::Expr variable);
 
 /// Runs `body` once, on the indices from `first` on, with the lanes past `end` masked.
 void on_vector(Builder& b, Value first, Value end, int lanes, const std::function<void(Value)>& body);
-/// Deals whole vectors, and then the single indices that are left, to the threads of a GPU block in turn.
-void for_block_vectors(Builder& b, Value begin, Value end, int lanes, const std::function<void(Value)>& body);
+/// How many steps of a GPU thread's loop to write out, so that their loads overlap.
+int steps_in_flight(const graph::Exprs& values, int lanes);
+/// Runs `body` for each index in [begin, end), `steps` at a time while they fit.
+void for_unrolled(Builder& b, Value begin, Value end, int steps, const std::function<void(Value)>& body);
 /// Runs `body` on whole vectors from `next` on, as long as they fit before `end`.
 void for_whole_vectors(Builder& b, const Variable& next, Value end, int lanes, const std::function<void(Value)>& body);
 /// Runs `body` on vectors from `next` up to `end`, with the lanes past it masked.

@@ -34,16 +34,9 @@ Values present(Values values) {
   return values;
 }
 
-// Where masks are slow, a full vector goes without. A GPU moves a vector at once only if it is aligned.
-void by_best_access(Value pointer, Type type, Value mask,
-                    const std::function<void(Value mask, std::uint8_t hints)>& access) {
-  Builder& b = *pointer.builder;
-  const auto whole = [&] {
-    if (!b.machine().is_gpu() || pointer.lanes() > 1) return access({}, 0);
-    const Value is_aligned = eq(bitcast(Element::I64, pointer) & (type.lanes * size_of(type.element) - 1), 0);
-    b.when(is_aligned, [&] { access({}, kAligned); }, [&] { access({}, 0); });
-  };
-  mask ? b.when(b.all(mask), whole, [&] { access(mask, 0); }) : whole();
+// Where masks are slow, a full vector goes without.
+void by_best_access(Builder& b, Value mask, const std::function<void(Value mask)>& access) {
+  mask ? b.when(b.all(mask), [&] { access({}); }, [&] { access(mask); }) : access({});
 }
 
 // Lanes `stride` apart cover that many vectors of memory. This is the part of `vector` that goes to one of them.
@@ -68,27 +61,23 @@ Value Builder::address(Value pointer, Value offset, int element_bytes) {
 }
 
 Value Builder::load_run(Type type, Value pointer, Value mask, std::uint8_t hints) {
-  const auto load = [&](Value under, std::uint8_t more) {
-    return emit(Opcode::Load, type, present({pointer, under}), hints | more);
-  };
+  const auto load = [&](Value under) { return emit(Opcode::Load, type, present({pointer, under}), hints); };
   // A masked load does not set off the prefetcher. One that is longer than a register is no mere tail, and needs that.
   const bool streams =
       pointer.lanes() == 1 && hints != 0 && type.lanes * size_of(type.element) > machine_.vector_bytes();
   const bool is_cheap =
       !streams && (machine_.has_cheap_masks() || (machine_.isa == Isa::Avx2 && size_of(type.element) >= 4));
-  if (!machine_.is_gpu() && (!mask || is_cheap)) return load(mask, 0);
+  if (!mask || is_cheap) return load(mask);
   const Variable result = variable(real(type.element, 0), type.lanes);
-  by_best_access(pointer, type, mask, [&](Value under, std::uint8_t more) { result.set(load(under, more)); });
+  by_best_access(*this, mask, [&](Value under) { result.set(load(under)); });
   return result.get();
 }
 
 void Builder::store_run(Value pointer, Value value, Value mask, std::uint8_t hints) {
-  const auto store = [&](Value under, std::uint8_t more) {
-    effect(Opcode::Store, present({pointer, value, under}), under ? 0 : hints | more);
-  };
-  if ((hints & kFinal) != 0 && machine_.has_cheap_masks() && !machine_.is_gpu()) return store(mask, 0);
+  const auto store = [&](Value under) { effect(Opcode::Store, present({pointer, value, under}), under ? 0 : hints); };
+  if ((hints & kFinal) != 0 && machine_.has_cheap_masks()) return store(mask);
   // A masked store is not forwarded to a load that follows, so even AVX-512 avoids it.
-  by_best_access(pointer, value.type(), mask, store);
+  by_best_access(*this, mask, store);
 }
 
 Value Builder::load(Element type, Value pointer, Value offset, std::uint8_t hints, bool may_be_unit) {
@@ -96,12 +85,13 @@ Value Builder::load(Element type, Value pointer, Value offset, std::uint8_t hint
   const int lanes = offset.lanes();
   const auto at = [&](Value where) { return address(pointer, where, size_of(type)); };
   if (lanes == 1) return emit(Opcode::Load, {type}, {at(offset)}, hints);
+  if (machine_.is_gpu()) return load_lanes(type, pointer, offset, hints);
   const Line line = line_of(offset);
   const auto run = [&] { return load_run({type, lanes}, at(line.base), mask_, hints); };
   const auto gather = [&] { return load_run({type, lanes}, at(offset), mask_, hints); };
   if (line.has_stride(1)) return run();
   if (line.has_stride(-1)) return reversed(load_run({type, lanes}, at(line.base - (lanes - 1)), reversed(mask_), 0));
-  for (int stride = 2; stride <= kWidestInterleaving && !machine_.is_gpu(); ++stride) {
+  for (int stride = 2; stride <= kWidestInterleaving; ++stride) {
     if (!line.has_stride(stride)) continue;
     if (mask_ && machine_.has_cheap_masks()) {
       Values runs;
@@ -128,7 +118,7 @@ Value Builder::load(Element type, Value pointer, Value offset, std::uint8_t hint
     for (int lane = 0; lane < lanes; ++lane) order[lane] = stride * lane + (stride * lane < last_run ? 0 : stride - 1);
     return shuffle(runs, order);
   }
-  if (!machine_.is_gpu() && may_be_run(offset)) {
+  if (may_be_run(offset)) {
     const Variable result = variable(real(type, 0), lanes);
     const Value consecutive = ramp(emit(Opcode::Extract, {Element::I64}, {offset, integer(0)}), integer(1), lanes);
     const Value differs = ne(offset, consecutive);
@@ -152,10 +142,11 @@ void Builder::store(Value pointer, Value offset, Value value, std::uint8_t hints
   value = splat(value, lanes);
   const auto at = [&](Value where) { return address(pointer, where, size_of(value.element())); };
   if (lanes == 1) return effect(Opcode::Store, {at(offset), value});
+  if (machine_.is_gpu()) return store_lanes(pointer, offset, value, hints);
   const Line line = line_of(offset);
   if (line.has_stride(1)) return store_run(at(line.base), value, mask_, hints);
   if (line.has_stride(-1)) return store_run(at(line.base - (lanes - 1)), reversed(value), reversed(mask_), 0);
-  for (int stride = 2; stride <= kWidestInterleaving && machine_.has_cheap_masks() && !machine_.is_gpu(); ++stride) {
+  for (int stride = 2; stride <= kWidestInterleaving && machine_.has_cheap_masks(); ++stride) {
     if (!line.has_stride(stride)) continue;
     for (int k = 0; k < stride; ++k)
       store_run(at(line.base + k * lanes), spread(value, {}, stride, k), spread_mask(*this, lanes, stride, k), kFinal);

@@ -24,7 +24,8 @@ constexpr std::array kOpcodeNames{"constant",    "parameter",
                                   "return",      "thread_index",
                                   "block_index", "block_size",
                                   "grid_size",   "barrier",
-                                  "exchange",    "shared_memory",
+                                  "exchange",    "fixed",
+                                  "assembly",    "shared_memory",
                                   "atomic_add",  "claim"};
 static_assert(kOpcodeNames.size() == static_cast<std::size_t>(Opcode::Claim) + 1);
 
@@ -50,7 +51,7 @@ void print(const Function& function, const std::vector<Id>& body, std::size_t de
                                               : "");
     text += instruction.opcode == Opcode::Apply ? info(instruction.op).name
                                                 : kOpcodeNames[static_cast<int>(instruction.opcode)];
-    if (instruction.opcode == Opcode::Call) text += " " + instruction.text;
+    if (instruction.opcode == Opcode::Call || instruction.opcode == Opcode::Assembly) text += " " + instruction.text;
     for (const Id source : instruction.operands) text += " " + operand(function, source);
     text += "\n";
     print(function, instruction.body, depth + 1, text);

@@ -58,18 +58,20 @@ bool may_run_long(graph::Loop& loop) {
   return loop.trips->range.high > kFewInnerPasses && !runs_along_array;
 }
 
-// What a variable held earlier. It lies in memory, which leaves the registers to the code in between.
+// What a variable held earlier. On a CPU it lies in memory, which leaves the registers to the code in between.
 class Snapshot {
  public:
   explicit Snapshot(const Variable& variable) : variable_(variable) {
     const Value now = bits();
+    copy_ = now;
+    if (now.builder->machine().is_gpu()) return;
     copy_ = now.builder->stack(static_cast<std::size_t>(now.lanes()) * size_of(now.element()));
     now.builder->effect(Opcode::Store, {copy_, now});
   }
 
   Value differs() const {
     const Value now = bits();
-    return ne(now, now.builder->emit(Opcode::Load, now.type(), {copy_}));
+    return ne(now, now.builder->machine().is_gpu() ? copy_ : now.builder->emit(Opcode::Load, now.type(), {copy_}));
   }
 
  private:
@@ -287,7 +289,7 @@ void RegionEmitter::emit_loop(graph::Loop& loop) {
   const Value trips = loop.trips ? emit(loop.trips) : Value();
   if (label.passed) {
     emit_masked_passes(loop, label, trips);
-  } else if (b.function().role == Role::CpuKernel && may_settle(loop)) {
+  } else if ((b.function().role == Role::CpuKernel || (b.machine().is_gpu() && !is_team())) && may_settle(loop)) {
     emit_until_settled(loop, label, trips);
   } else {
     const Variable counter = b.variable(b.integer(0));

@@ -9,7 +9,7 @@ namespace matfuse::loop {
 Value launch_on_cpu(const Launcher& launcher, Value launch, graph::Kernel& kernel);
 /// For a kernel that plan::is_scan.
 Value launch_scan(const Launcher& launcher, Value launch, graph::Kernel& kernel);
-/// A thread takes an item, or a block does if the lanes are within it.
+/// A thread takes some items, or a team of threads takes one if the lanes are within it.
 Value launch_on_gpu(const Launcher& launcher, Value launch, graph::Kernel& kernel, const plan::Machine& machine);
 
 /// The digits of `number`, least significant first. The last has no limit.

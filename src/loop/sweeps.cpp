@@ -5,6 +5,7 @@
 #include "graph/tensor.hpp"
 #include "loop/emitter.hpp"
 #include "loop/lanes.hpp"
+#include "loop/team.hpp"
 #include "plan/access.hpp"
 #include "plan/cost.hpp"
 #include "scalar/rewrite.hpp"
@@ -54,8 +55,7 @@ int contiguity(Expr index, const Exprs& bodies) {
 // How many outputs from the first on fill neighbouring elements in turn, as real and imaginary parts do, so that one
 // store serves them all. 1 if there is no such group.
 int interleaved_count(std::span<const graph::Output> outputs, Value offset) {
-  if (outputs[0].accumulates || offset.definition().opcode != Opcode::Ramp || offset.builder->machine().is_gpu())
-    return 1;
+  if (outputs[0].accumulates || offset.definition().opcode != Opcode::Ramp) return 1;
   const auto stride = Value{offset.builder, offset.definition().operands[1]}.constant();
   const std::int64_t count = stride ? stride->as_integer() : 0;
   if (count < 2 || count > std::min<std::int64_t>(Builder::kWidestInterleaving, std::ssize(outputs))) return 1;
@@ -79,21 +79,6 @@ bool is_short(const graph::Map& map) {
 void Emitter::in_interior(const Interior& interior, const Action& body) {
   const Rebind current(interior_, &interior);
   body();
-}
-
-void Emitter::sweep_vector(Expr variable, Value first, Value end, int lanes, const Interior& interior,
-                           const Action& body) {
-  const Value is_plain = (first >= emit(interior.begin)) & (first + lanes <= min(end, emit(interior.end)));
-  b_.when(
-      is_plain,
-      [&] {
-        b_.with_lanes(lanes, {}, [&] {
-          with(variable, b_.ramp(first, b_.integer(1), lanes), [&] { in_interior(interior, body); });
-        });
-      },
-      [&] {
-        b_.for_range(first, min(first + lanes, end), b_.integer(1), [&](Value index) { with(variable, index, body); });
-      });
 }
 
 void Emitter::sweep(Expr variable, Value begin, Value end, Width width, const Interior& interior, Alignment alignment,
@@ -139,10 +124,11 @@ void Emitter::hoist(const Exprs& bodies, std::uint32_t levels) {
 }
 
 // The lanes go to this loop unless a reduction inside it suits them better.
-bool Emitter::should_share(Expr index, const Exprs& bodies) const {
+bool Emitter::should_share(Expr index, const Exprs& bodies) {
   constexpr double kShortestShared = 4;
   if (sharing_ == Sharing::Nobody || (sharing_ == Sharing::VectorLanes && index[0]->range.high < kShortestShared))
     return false;
+  if (is_team() && team().holds(index)) return true;
   const int own = contiguity(index, bodies);
   bool is_best = true;
   for (const Expr body : bodies) {
@@ -165,23 +151,24 @@ void Emitter::emit_point(const graph::Map& map) {
       bind(output.result, values[i]);
       continue;
     }
-    const Value offset = element_offset(memory(output.result, abi::Access::Modify), output.at[0]);
-    if (const int count = b_.mask() ? 1 : interleaved_count(std::span(map.outputs).subspan(i), offset); count > 1) {
+    const auto offset_of_output = [&] {
+      return element_offset(memory(output.result, abi::Access::Modify), output.at[0]);
+    };
+    const Value offset = b_.mask() || b_.machine().is_gpu() ? Value() : offset_of_output();
+    if (const int count = offset ? interleaved_count(std::span(map.outputs).subspan(i), offset) : 1; count > 1) {
       Values parts;
       std::vector<int> order;
       for (int k = 0; k < count; ++k) parts.push_back(b_.splat(values[i + k], offset.lanes()));
       for (int k = 0; k < count * offset.lanes(); ++k) order.push_back(k % count * offset.lanes() + k / count);
       const Value all_parts = b_.shuffle(parts, order);
-      store(output.result, output.at[0],
-            b_.ramp({&b_, offset.definition().operands[0]}, b_.integer(1), all_parts.lanes()), all_parts);
+      store_at(output.result, output.at[0],
+               b_.ramp({&b_, offset.definition().operands[0]}, b_.integer(1), all_parts.lanes()), all_parts);
       i += count - 1;
       continue;
     }
-    const Value is_writer =
-        is_team() ? eq(b_.emit(Opcode::ThreadIndex, {Element::I64}), 0) : b_.integer(1, Element::Bool);
-    b_.when(is_writer, [&] {
-      output.accumulates ? b_.add_to(memory(output.result, abi::Access::Modify).pointer, offset, values[i])
-                         : store(output.result, output.at[0], offset, values[i]);
+    b_.when(is_team() ? team().is_leader() : b_.integer(1, Element::Bool), [&] {
+      if (!output.accumulates) return scoped([&] { store(output.result, output.at[0], values[i]); });
+      scoped([&] { b_.add_to(memory(output.result, abi::Access::Modify).pointer, offset_of_output(), values[i]); });
     });
   }
 }
@@ -207,8 +194,7 @@ void Emitter::emit_axes(const graph::Map& map, Exprs axes, const Exprs& bodies) 
     return sweep(axis, b_.integer(0), extent, choose_width(b_.machine(), bodies), find_interior(bodies, axis, axis[0]),
                  alignment_for(map, axis), [&] { emit_point(map); });
   }
-  for_block_vectors(b_, b_.integer(0), extent,
-                    sharing == Sharing::BlockVectors ? choose_width(b_.machine(), bodies).wide : 1, body);
+  team().share(axis, bodies, b_.integer(0), extent, body);
 }
 
 void Emitter::emit_unrolled(const graph::Map& map) {
@@ -226,16 +212,15 @@ void Emitter::emit_unrolled(const graph::Map& map) {
 }
 
 void Emitter::emit_map(const graph::Map& map) {
-  const bool synchronizes =
-      is_team() && std::ranges::any_of(map.outputs, [](const auto& o) { return o.result.is_array(); });
-  if (synchronizes) b_.effect(Opcode::Barrier);
+  const bool synchronizes = is_team() && team().must_wait_for(map);
+  if (synchronizes) team().barrier();
   if (map.axes.empty()) {
     // Vectors would make the few partial results of a reduction slower to compile, and no quicker to combine.
     const Rebind serial(sharing_, map.is_ordered && plan::is_tiny(map) ? Sharing::Nobody : sharing_);
     emit_point(map);
   } else if (map.transposes && b_.lanes() > 1) {
     emit_transposing_copy(map);
-  } else if (is_short(map)) {
+  } else if (is_short(map) && !(is_team() && team().holds(map.axes[0]))) {
     emit_unrolled(map);
   } else {
     Exprs bodies;
@@ -249,9 +234,10 @@ void Emitter::emit_map(const graph::Map& map) {
     Expr runs = map.axes[0].pool().boolean(true);
     for (const Expr axis : axes) runs = runs & (axis[0] > 0);
     const Rebind serial(sharing_, map.is_ordered ? Sharing::Nobody : sharing_);
+    if (is_team() && team().holds(axes[0]) && axes.size() == 1) runs = like(runs, 1);
     b_.when(emit(runs), [&] { scoped([&] { emit_axes(map, axes, bodies); }); });
   }
-  if (synchronizes) b_.effect(Opcode::Barrier);
+  if (synchronizes) team().barrier();
 }
 
 Emitter::Accumulators Emitter::accumulators(const Exprs& group, int lanes) {
@@ -282,6 +268,16 @@ void Emitter::accumulate(const Exprs& group, const Accumulators& into, Value ind
   });
 }
 
+void Emitter::reduce_in_order(const Exprs& group, const Accumulators& totals, Value begin, Value end) {
+  const auto step = [&](Value index) { accumulate(group, totals, index); };
+  if (b_.machine().is_gpu()) return for_unrolled(b_, begin, end, steps_in_flight(bodies_of(group), b_.lanes()), step);
+  constexpr double kStepsAhead = 8;
+  bool prefetches = false;
+  for (const Expr reduction : group)
+    scalar::walk(reduction[1], [&](Expr e) { return !(prefetches |= e.is(Op::Ahead)); });
+  looking_ahead(prefetches ? Expr() : group[0][0], kStepsAhead, [&] { b_.for_range(begin, end, b_.integer(1), step); });
+}
+
 void Emitter::reduce_range(const Exprs& group, const Accumulators& totals, Value begin, Value end, Sharing sharing) {
   const auto into = [&](const Accumulators& partials) {
     return [&](Value index) { accumulate(group, partials, index); };
@@ -289,15 +285,12 @@ void Emitter::reduce_range(const Exprs& group, const Accumulators& totals, Value
   const auto merge = [](const Accumulators& from, const Accumulators& to) {
     for (std::size_t i = 0; i < to.size(); ++i) to[i].merge(from[i].partial());
   };
-  if (sharing == Sharing::Nobody) {
-    constexpr double kStepsAhead = 8;
-    bool prefetches = false;
-    for (const Expr reduction : group)
-      scalar::walk(reduction[1], [&](Expr e) { return !(prefetches |= e.is(Op::Ahead)); });
-    return looking_ahead(prefetches ? Expr() : group[0][0], kStepsAhead,
-                         [&] { b_.for_range(begin, end, b_.integer(1), into(totals)); });
+  if (sharing == Sharing::Nobody) return reduce_in_order(group, totals, begin, end);
+  if (sharing == Sharing::Team) {
+    const Accumulators partials = accumulators(group, team().lanes());
+    team().share(group[0][0], bodies_of(group), begin, end, into(partials));
+    return merge(partials, totals);
   }
-  if (sharing == Sharing::BlockThreads) return for_block_vectors(b_, begin, end, 1, into(totals));
   const Width width = choose_width(b_.machine(), bodies_of(group));
   const Accumulators narrow = accumulators(group, width.narrow);
   const Variable next = b_.variable(begin);
@@ -308,11 +301,8 @@ void Emitter::reduce_range(const Exprs& group, const Accumulators& totals, Value
       merge(wide, narrow);
     });
   }
-  if (sharing == Sharing::VectorLanes && group[0][0][0].is(width.narrow)) {
+  if (group[0][0][0].is(width.narrow)) {
     b_.with_lanes(width.narrow, {}, [&] { accumulate(group, narrow, b_.ramp(begin, b_.integer(1), width.narrow)); });
-  } else if (sharing == Sharing::BlockVectors) {
-    for_block_vectors(b_, begin, end, width.narrow,
-                      [&](Value index) { accumulate(group, index.lanes() > 1 ? narrow : totals, index); });
   } else {
     for_masked_vectors(b_, next, end, width.narrow, into(narrow));
   }
@@ -327,9 +317,11 @@ void Emitter::emit_reductions(const Exprs& group) {
   // A long sum of singles goes in blocks, so that no accumulator grows far beyond its terms. So does a search, which
   // can end after any block.
   const bool is_search = !b_.machine().is_gpu() && std::ranges::all_of(group, may_end_early);
-  const double block = is_shared ? (is_search ? 1024 : 16384) : is_search ? 16 : 256;
+  const double shared_block = is_search ? 1024 : is_team() ? 1 << 18 : 16384;
+  const double block = is_shared ? shared_block : is_search ? 16 : 256;
+  const bool is_held = is_team() && team().holds(index);
   const bool is_blocked =
-      index[0]->range.high > block &&
+      !is_held && index[0]->range.high > block &&
       (is_search || std::ranges::any_of(group, [](Expr e) { return is_float_sum(e) && e.type() == Element::F32; }));
   const auto run = [&] {
     hoist(bodies_of(group), 1U << index.level());
@@ -350,9 +342,16 @@ void Emitter::emit_reductions(const Exprs& group) {
       });
     });
   };
-  b_.when(emit(index[0] > 0), [&] { scoped(run); });
+  const auto in_loops = [&] {
+    scoped([&] { b_.when(is_held ? b_.integer(1, Element::Bool) : emit(index[0] > 0), run); });
+  };
+  const Value steps = is_shared ? Value() : known_steps(index[0]);
+  const auto unrolled = [&] {
+    b_.for_range(b_.integer(0), steps, b_.integer(1), [&](Value k) { accumulate(group, totals, k); });
+  };
+  steps ? b_.when(steps > 0, unrolled, in_loops) : in_loops();
   for (std::size_t i = 0; i < group.size(); ++i) {
-    if (is_shared && is_team()) totals[i].merge_block(block_scratch());
+    if (is_shared && is_team()) team().merge(totals[i]);
     bind(group[i], totals[i].result());
   }
 }

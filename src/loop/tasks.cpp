@@ -24,7 +24,7 @@ class TaskEmitter final : public HostEmitter {
     });
   }
 
-  const Values& captures() const { return captures_.values(); }
+  const Values& captures() { return captures_.values(); }
 
  private:
   Value import(Expr e) override {
@@ -65,7 +65,7 @@ Expr are_better_in_turn(graph::Kernel& kernel, Expr count, Expr threads) {
 
 Value HostEmitter::launch_tasks(graph::Kernel& kernel) {
   Builder b(host_.program.host, "tasks" + std::to_string(host_.program.host.size()), Role::CpuKernel, b_.machine());
-  const TaskEmitter tasks(b, *this, kernel);
+  TaskEmitter tasks(b, *this, kernel);
   const Value code =
       b_.emit({.opcode = Opcode::FunctionAddress, .type = {Element::Pointer}, .text = b.function().name});
   const Expr count = scalar::product(kernel.work.pool(), kernel.extents);

@@ -23,7 +23,7 @@ struct Machine {
   double shortest_span() const { return is_gpu() ? 24 : 48; }
   /// A reduction is cut into chunks until there are this many items, or a chunk is this short.
   double wanted_items(bool lanes_across) const {
-    return is_gpu() ? (lanes_across ? 1 << 19 : 2048) : (lanes_across ? 4096 : 256);
+    return is_gpu() ? (lanes_across ? 1 << 20 : 8192) : (lanes_across ? 4096 : 256);
   }
   double shortest_chunk(bool lanes_across) const {
     return is_gpu() ? (lanes_across ? 64 : 4096) : (lanes_across ? 512 : 16384);

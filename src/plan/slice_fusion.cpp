@@ -8,6 +8,7 @@
 #include "plan/passes.hpp"
 #include "plan/prefetch.hpp"
 #include "plan/slicer.hpp"
+#include "plan/slices_in_registers.hpp"
 #include "plan/staging.hpp"
 #include "plan/versions.hpp"
 
@@ -34,14 +35,21 @@ bool uses_any(Statement& statement, const ExprSet& symbols) {
 }
 
 Expr local_bytes(Pool& pool, Kernel& kernel) {
-  const ExprSet defined = symbols_defined(kernel.body);
-  Exprs locals;
-  std::ranges::copy_if(defined, std::back_inserter(locals), [&](Expr symbol) {
-    return symbol.is_array() && std::ranges::count(kernel.results, symbol, &KernelResult::array) == 0;
-  });
+  const ExprSet held = kernel.held.empty() ? ExprSet() : slices_in_registers(kernel);
   Expr bytes = pool.integer(0);
-  for (const Expr local : locals) bytes = bytes + element_count(local) * size_of(local.type());
+  for (const Expr symbol : symbols_defined(kernel.body)) {
+    if (symbol.is_array() && !held.contains(symbol) &&
+        std::ranges::count(kernel.results, symbol, &KernelResult::array) == 0)
+      bytes = bytes + element_count(symbol) * size_of(symbol.type());
+  }
   return bytes;
+}
+
+// How many elements of each slice a GPU thread has registers for. The versions of one array take turns in them.
+void hold_slices(Kernel& kernel) {
+  int bytes = 0;
+  for (const Expr slice : slices_in_registers(kernel)) bytes += size_of(slice.type());
+  if (bytes > 0) kernel.held = {bytes <= 16 ? 16 : 8};
 }
 
 // What an item reads of the arrays that it reduces.
@@ -142,7 +150,7 @@ class SliceFuser {
   }
 
   Kernel schedule(const Region& run, const Exprs& arrays, const Exprs& results, Way way) {
-    Kernel kernel = slice(function_, run, arrays, results);
+    Kernel kernel = slice(function_, machine_, run, arrays, results);
     const Exprs by_position = kernel.counters;
     order_counters(kernel, function_.order);
     kernel.span = span_for_lanes(kernel);
@@ -151,13 +159,15 @@ class SliceFuser {
                                                 : Expr()) {
       const Expr span = kernel.span ? kernel.span : block;
       const auto position = static_cast<int>(std::ranges::find(by_position, kernel.counters[0]) - by_position.begin());
-      kernel = slice(function_, run, arrays, results, {position, block});
+      kernel = slice(function_, machine_, run, arrays, results, {position, block});
       order_counters(kernel, function_.order);
       kernel.span = span;
     }
     kernel.is_tiled = false;
     ExprSet inner = symbols_defined(kernel.body);
     inner.insert(kernel.counters.begin(), kernel.counters.end());
+    if (machine_.is_gpu() && kernel.span && kernel.span->range.high <= 4) kernel.span = {};
+    if (machine_.is_gpu() && kernel.span && is_independent(kernel.span, inner)) hold_slices(kernel);
     if (kernel.span && !is_independent(kernel.span, inner)) kernel.span = pool_.integer(kUnknownSpan);
     kernel.work = work_of(pool_, kernel.body, inner);
     if (way == Way::Staged) stage_slices(kernel, std::exchange(kernel.span, {}));
@@ -170,8 +180,9 @@ class SliceFuser {
     const Expr bytes = local_bytes(pool_, kernel);
     const Expr items = scalar::product(pool_, kernel.extents);
     if (kernel.lanes == Lanes::AcrossItems) {
-      // A GPU thread has no room for arrays.
-      if (machine_.is_gpu() && (!holds_loop || !bytes.is(0))) return pool_.boolean(false);
+      constexpr double kRoomInThread = 256;
+      if (machine_.is_gpu())
+        return pool_.boolean(holds_loop && bytes.is(Kind::Constant) && bytes->range.high <= kRoomInThread);
       if (holds_loop) return bytes * machine_.vector_bytes() <= machine_.local_bytes();
       const Expr streamed = streamed_bytes(pool_, kernel);
       return (streamed > 0) & ((bytes + streamed) * machine_.vector_bytes() <= 8 * machine_.local_bytes()) &
@@ -179,11 +190,15 @@ class SliceFuser {
              (items >= machine_.vector_bytes() * machine_.fewest_items());
     }
     constexpr double kSmallItem = 4096;
-    const Expr fits = bytes <= machine_.local_bytes();
+    Expr fits = bytes <= machine_.local_bytes();
+    if (!kernel.held.empty()) fits = fits & (kernel.span > 0) & (kernel.span <= kernel.held[0] * kLargestTeam);
     if (holds_loop) return fits & ((items >= machine_.fewest_items()) | (kernel.span <= kSmallItem));
+    // A launch costs a GPU more than a few small items do.
+    constexpr double kLittleWork = 1 << 20;
+    if (machine_.is_gpu()) return fits & ((items >= machine_.fewest_items()) | (kernel.work < kLittleWork));
     // Maps over a short axis of known length are unrolled, and need no help.
-    const bool has_short_way = !machine_.is_gpu() && kernel.span->range.high > 4;
-    return fits & (items >= machine_.fewest_items()) & (kernel.span >= (has_short_way ? 0 : machine_.shortest_span()));
+    return fits & (items >= machine_.fewest_items()) &
+           (kernel.span >= (kernel.span->range.high > 4 ? 0 : machine_.shortest_span()));
   }
 
   // Statements that replace the run, or none if it is better left as it is.

@@ -13,7 +13,8 @@ using namespace graph;
 
 class Slicer {
  public:
-  Slicer(Function& function, const Region& run, const Exprs& arrays, const Exprs& results, Blocking blocking)
+  Slicer(Function& function, const Machine& machine, const Region& run, const Exprs& arrays, const Exprs& results,
+         Blocking blocking)
       : function_(function), pool_(*function.pool), blocked_(blocking.position), block_(blocking.length) {
     scalar::Rewriter renamed;
     kernel_.body = clone(function, run, renamed);
@@ -23,7 +24,7 @@ class Slicer {
           pool_.counter(std::ssize(kernel_.counters) == blocked_ ? ceil_quot(extent, block_) : extent));
     for (std::size_t i = 0; i < arrays.size(); ++i) {
       kernel_.results.push_back({results[i]});
-      if (is_written_in_place(renamed(arrays[i]))) direct_[renamed(arrays[i])] = results[i];
+      if (is_written_in_place(renamed(arrays[i]), machine)) direct_[renamed(arrays[i])] = results[i];
     }
     const int site = kernel_.body.back().site;
     slice(kernel_.body);
@@ -38,11 +39,13 @@ class Slicer {
   Kernel take() { return std::move(kernel_); }
 
  private:
-  bool is_written_in_place(Expr array) {
+  bool is_written_in_place(Expr array, const Machine& machine) {
     bool is_fresh = false;
     bool is_consumed = false;
     for (Statement& statement : kernel_.body) {
       is_consumed |= arrays_consumed(statement).contains(array);
+      // A GPU reads it back from registers.
+      is_consumed |= machine.is_gpu() && arrays_used(statement).contains(array) && extents_of(local(array)).size() == 1;
       const auto* map = statement.as<Map>();
       is_fresh |= map != nullptr &&
                   std::ranges::any_of(map->outputs, [&](const Output& o) { return o.result == array && !o.base; });
@@ -176,8 +179,9 @@ class Slicer {
 
 }  // namespace
 
-Kernel slice(Function& function, const Region& run, const Exprs& arrays, const Exprs& results, Blocking blocking) {
-  return Slicer(function, run, arrays, results, blocking).take();
+Kernel slice(Function& function, const Machine& machine, const Region& run, const Exprs& arrays, const Exprs& results,
+             Blocking blocking) {
+  return Slicer(function, machine, run, arrays, results, blocking).take();
 }
 
 }  // namespace matfuse::plan

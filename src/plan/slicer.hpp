@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/ir.hpp"
+#include "plan/machine.hpp"
 
 namespace matfuse::plan {
 
@@ -12,7 +13,7 @@ struct Blocking {
 
 /// A kernel whose items each compute one slice of a run of statements. The run must have a batch.
 /// `results[i]` receives the run's array `arrays[i]`. The run's checks and scalar results are left to the host.
-graph::Kernel slice(graph::Function& function, const graph::Region& run, const graph::Exprs& arrays,
-                    const graph::Exprs& results, Blocking blocking = {});
+graph::Kernel slice(graph::Function& function, const Machine& machine, const graph::Region& run,
+                    const graph::Exprs& arrays, const graph::Exprs& results, Blocking blocking = {});
 
 }  // namespace matfuse::plan

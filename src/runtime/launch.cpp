@@ -153,8 +153,7 @@ std::int32_t run_on_device(Launch& launch, std::int64_t kernel, const std::uint6
     if (launch.variant.has_device_checks && !launch.device_failure)
       launch.device_failure = std::make_unique<FailureRecord>(launch.stream);
     void* failure = launch.device_failure ? launch.device_failure->address() : nullptr;
-    Batch::add(launch.device_code.kernels[kernel], blocks, threads, shared_bytes, failure,
-               {captures, captures + count});
+    Batch::add(kernel, blocks, threads, shared_bytes, failure, {captures, captures + count});
     return true;
   });
   return launch.has_failed ? 1 : 0;

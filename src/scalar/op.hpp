@@ -15,6 +15,8 @@
 //   Near         is its first operand. If that is a whole number, it equals the second, which is simpler.
 //   Ahead        is its first operand. The second is a read to prefetch, which moves one element for as many lanes as
 //                the third says.
+//   Shifted      is the value of its first operand in the item that lies the other two further on, along the first two
+//                counters of a kernel. Where there is no such item, it is that of some other.
 //   Decoded      is its operand, an element of a view. It is computed wherever it is used, and never stored for that.
 //   FromHalf     gives the single that the bits of a U16 mean as an IEEE half.
 //   Convert      truncates a float towards zero, and gives any integer where that is out of range.
@@ -52,6 +54,7 @@
   X(Select, 3, 1)             \
   X(Near, 2, 0)               \
   X(Ahead, 3, 0)              \
+  X(Shifted, 3, 1)            \
   X(Decoded, 1, 0)            \
   X(FromHalf, 1, 1)           \
   X(Convert, 1, 1)            \

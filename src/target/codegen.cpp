@@ -32,7 +32,7 @@ Processor host_processor(Isa isa) {
 }
 
 Processor gpu_processor(int sm) {
-  return {"nvptx64-nvidia-cuda", "sm_" + std::to_string(sm), sm >= 87 ? "+ptx78" : "+ptx71"};
+  return {"nvptx64-nvidia-cuda", "sm_" + std::to_string(sm), sm >= 90 ? "+ptx80" : sm >= 87 ? "+ptx78" : "+ptx71"};
 }
 
 std::unique_ptr<llvm::TargetMachine> make_machine(const Processor& processor) {

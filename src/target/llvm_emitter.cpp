@@ -125,13 +125,16 @@ class FunctionEmitter {
         layout.getTypeStoreSize((hints & loop::kAligned) != 0 ? type : type->getScalarType()), kCacheLine));
   }
 
+  Opcode origin_of(const Instruction& access) const {
+    const Instruction& pointer = source_.instructions[access.operands[0]];
+    return pointer.opcode == Opcode::Offset ? origin_of(pointer) : pointer.opcode;
+  }
+
   Value* load(llvm::Type* type, llvm::ArrayRef<Value*> x, std::uint64_t hints) {
     Value* mask = x.size() > 1 ? x[1] : nullptr;
     Value* zero = llvm::Constant::getNullValue(type);
     if (x[0]->getType()->isVectorTy()) return b_.CreateMaskedGather(type, x[0], alignment(type, 0), mask, zero);
     if (mask != nullptr) return b_.CreateMaskedLoad(type, x[0], alignment(type, 0), mask, zero);
-    if (is_gpu_ && (hints & loop::kAligned) != 0)
-      return emit_gpu_vector_load(b_, type, x[0], (hints & loop::kInvariant) != 0);
     llvm::LoadInst* result = b_.CreateAlignedLoad(type, x[0], alignment(type, hints), (hints & loop::kVolatile) != 0);
     if ((hints & (loop::kInvariant | loop::kUnchanged)) != 0)
       result->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(context_, {}));
@@ -181,8 +184,13 @@ class FunctionEmitter {
       case Opcode::LaneBits: return lane_bits(x[0]);
       case Opcode::FirstLane: return b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, lane_bits(x[0]), b_.getTrue());
       case Opcode::Offset: return b_.CreateGEP(llvm::ArrayType::get(b_.getInt8Ty(), instruction.immediate), x[0], x[1]);
-      case Opcode::Load: return load(type, x, instruction.immediate);
-      case Opcode::Store: return store(x, instruction.immediate);
+      case Opcode::Load:
+        return is_gpu_ && x.size() > 1 ? emit_gpu_load(b_, type, x[0], x[1], origin_of(instruction),
+                                                       (instruction.immediate & loop::kInvariant) != 0)
+                                       : load(type, x, instruction.immediate);
+      case Opcode::Store:
+        return is_gpu_ && x.size() > 2 ? emit_gpu_store(b_, x[1], x[0], x[2], origin_of(instruction))
+                                       : store(x, instruction.immediate);
       case Opcode::Prefetch:
         return b_.CreateIntrinsic(llvm::Intrinsic::prefetch, {b_.getPtrTy()},
                                   {x[0], b_.getInt32(0), b_.getInt32(3 - instruction.immediate), b_.getInt32(1)});
@@ -195,7 +203,7 @@ class FunctionEmitter {
       case Opcode::IsSubnormalOrNan:
       case Opcode::Permute:
       case Opcode::Lookup: return emit_avx512_instruction(b_, instruction, x);
-      default: return emit_gpu_instruction(b_, instruction.opcode, x);
+      default: return emit_gpu_instruction(b_, instruction, x);
     }
   }
 

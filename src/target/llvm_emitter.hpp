@@ -17,9 +17,13 @@ llvm::Value* emit_op(llvm::IRBuilder<>& b, scalar::Op op, loop::Type type, Eleme
 /// An instruction that only AVX-512 has, for any number of lanes.
 llvm::Value* emit_avx512_instruction(llvm::IRBuilder<>& b, const loop::Instruction& instruction,
                                      llvm::ArrayRef<llvm::Value*> operands);
-/// An aligned load, in a form that LLVM does not merge with its unaligned twin on the other side of a branch.
-llvm::Value* emit_gpu_vector_load(llvm::IRBuilder<>& b, llvm::Type* type, llvm::Value* pointer, bool is_invariant);
+/// Accesses on a GPU, under a scalar mask. `origin` is the instruction from which the pointer descends.
+llvm::Value* emit_gpu_load(llvm::IRBuilder<>& b, llvm::Type* type, llvm::Value* pointer, llvm::Value* mask,
+                           loop::Opcode origin, bool is_invariant);
+llvm::Value* emit_gpu_store(llvm::IRBuilder<>& b, llvm::Value* value, llvm::Value* pointer, llvm::Value* mask,
+                            loop::Opcode origin);
 /// An instruction that only GPUs have.
-llvm::Value* emit_gpu_instruction(llvm::IRBuilder<>& b, loop::Opcode opcode, llvm::ArrayRef<llvm::Value*> operands);
+llvm::Value* emit_gpu_instruction(llvm::IRBuilder<>& b, const loop::Instruction& instruction,
+                                  llvm::ArrayRef<llvm::Value*> operands);
 
 }  // namespace matfuse::target

@@ -1,4 +1,3 @@
-#include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/Module.h>
 
 #include "base/diagnostic.hpp"
@@ -79,33 +78,6 @@ Value* emit_conversion(llvm::IRBuilder<>& b, Value* x, Element from, Element to,
   return b.CreateIntCast(x, type, is_signed(from));
 }
 
-// The hardware exchanges 32 bits at a time.
-Value* emit_exchange(llvm::IRBuilder<>& b, Value* value, Value* distance) {
-  const unsigned bits = value->getType()->getPrimitiveSizeInBits();
-  const auto exchange = [&](Value* word) {
-    return b.CreateIntrinsic(intrinsic::nvvm_shfl_sync_bfly_i32, {},
-                             {b.getInt32(~0U), b.CreateZExtOrTrunc(word, b.getInt32Ty()), distance, b.getInt32(31)});
-  };
-  Value* raw = b.CreateBitCast(value, b.getIntNTy(bits));
-  Value* result = b.CreateZExtOrTrunc(exchange(raw), raw->getType());
-  if (bits == 64)
-    result = b.CreateOr(result, b.CreateShl(b.CreateZExt(exchange(b.CreateLShr(raw, 32)), raw->getType()), 32));
-  return b.CreateBitCast(result, value->getType());
-}
-
-Value* shared_memory(llvm::IRBuilder<>& b) {
-  constexpr unsigned kSharedSpace = 3;
-  llvm::Module& module = *b.GetInsertBlock()->getModule();
-  llvm::Type* type = llvm::ArrayType::get(b.getInt8Ty(), 0);
-  llvm::Constant* memory = module.getOrInsertGlobal("shared", type, [&] {
-    auto* variable = new llvm::GlobalVariable(module, type, false, llvm::GlobalValue::ExternalLinkage, nullptr,
-                                              "shared", nullptr, llvm::GlobalValue::NotThreadLocal, kSharedSpace);
-    variable->setAlignment(llvm::Align(16));
-    return variable;
-  });
-  return b.CreateAddrSpaceCast(memory, b.getPtrTy());
-}
-
 }  // namespace
 
 llvm::Type* llvm_type(llvm::LLVMContext& context, loop::Type type) {
@@ -125,38 +97,6 @@ Value* emit_op(llvm::IRBuilder<>& b, Op op, loop::Type type, Element operand_typ
   if (op == Op::Convert) return emit_conversion(b, operands[0], operand_type, type.element, result);
   return is_float(operand_type) ? emit_float_op(b, op, operands)
                                 : emit_integer_op(b, op, is_signed(operand_type), operands);
-}
-
-Value* emit_gpu_vector_load(llvm::IRBuilder<>& b, llvm::Type* type, Value* pointer, bool is_invariant) {
-  const unsigned bytes = type->getPrimitiveSizeInBits() / 8;
-  if (!is_invariant || bytes != 16 || !type->isFPOrFPVectorTy())
-    return b.CreateAlignedLoad(type, pointer, llvm::Align(bytes), true);
-  Value* global = b.CreateAddrSpaceCast(pointer, b.getPtrTy(1));
-  return b.CreateIntrinsic(intrinsic::nvvm_ldg_global_f, {type, global->getType()}, {global, b.getInt32(bytes)});
-}
-
-Value* emit_gpu_instruction(llvm::IRBuilder<>& b, loop::Opcode opcode, llvm::ArrayRef<Value*> operands) {
-  const auto special_register = [&](intrinsic::ID id) {
-    return b.CreateZExt(b.CreateIntrinsic(id, {}, {}), b.getInt64Ty());
-  };
-  switch (opcode) {
-    case loop::Opcode::ThreadIndex: return special_register(intrinsic::nvvm_read_ptx_sreg_tid_x);
-    case loop::Opcode::BlockIndex: return special_register(intrinsic::nvvm_read_ptx_sreg_ctaid_x);
-    case loop::Opcode::BlockSize: return special_register(intrinsic::nvvm_read_ptx_sreg_ntid_x);
-    case loop::Opcode::GridSize: return special_register(intrinsic::nvvm_read_ptx_sreg_nctaid_x);
-    case loop::Opcode::Barrier: return b.CreateIntrinsic(intrinsic::nvvm_barrier0, {}, {});
-    case loop::Opcode::Exchange: return emit_exchange(b, operands[0], operands[1]);
-    case loop::Opcode::SharedMemory: return shared_memory(b);
-    case loop::Opcode::AtomicAdd:
-      return b.CreateAtomicRMW(llvm::AtomicRMWInst::FAdd, operands[0], operands[1], {},
-                               llvm::AtomicOrdering::Monotonic);
-    case loop::Opcode::Claim: {
-      constexpr auto kRelaxed = llvm::AtomicOrdering::Monotonic;
-      return b.CreateExtractValue(
-          b.CreateAtomicCmpXchg(operands[0], b.getInt32(0), operands[1], llvm::Align(4), kRelaxed, kRelaxed), 1);
-    }
-    default: throw InternalError("unknown instruction");
-  }
 }
 
 }  // namespace matfuse::target

@@ -16,6 +16,7 @@
 #include <llvm/Transforms/Scalar/LICM.h>
 #include <llvm/Transforms/Scalar/LoopPassManager.h>
 #include <llvm/Transforms/Scalar/LoopRotation.h>
+#include <llvm/Transforms/Scalar/Scalarizer.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 #include <llvm/Transforms/Utils/CodeExtractor.h>
 #include <llvm/Transforms/Utils/Mem2Reg.h>
@@ -131,6 +132,8 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
   FunctionPassManager tidy;
   tidy.addPass(PromotePass());
   tidy.addPass(DCEPass());
+  // A GPU's lanes are registers of their own.
+  if (machine.getTargetTriple().isNVPTX()) tidy.addPass(ScalarizerPass());
   tidy.addPass(SimplifyCFGPass());
   tidy.addPass(EarlyCSEPass());
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <limits>
+#include "format/abi.hpp"
 #include "runtime/cuda/api.hpp"
 
 namespace matfuse::runtime {
@@ -33,23 +35,20 @@ void Batch::release_blocks() noexcept {
   freed_.clear();
 }
 
-void Batch::add(void* kernel, std::int64_t blocks, std::int64_t threads, std::int64_t shared_bytes, void* failure,
+void Batch::add(std::size_t kernel, std::int64_t blocks, std::int64_t threads, std::int64_t shared_bytes, void* failure,
                 std::span<const std::uint64_t> captures) {
-  constexpr std::int64_t kSharedByDefault = 48 << 10;
-  constexpr int kMostDynamicShared = 8;
-  // The limit belongs to the kernel rather than to a launch, so such a launch goes alone.
-  const bool goes_alone = shared_bytes > kSharedByDefault;
-  if (goes_alone) {
-    flush();
-    Cuda::get().api().set_function_attribute(kernel, kMostDynamicShared, static_cast<int>(shared_bytes));
+  const bool is_cut = blocks > std::numeric_limits<std::int32_t>::max();
+  for (std::int64_t done = 0, part = is_cut ? abi::kGridPart : blocks; done < blocks; done += part) {
+    KernelRun& run = current->run_;
+    const std::size_t first = run.words.size();
+    run.words.push_back(reinterpret_cast<std::uint64_t>(failure));
+    run.words.insert(run.words.end(), captures.begin(), captures.end());
+    if (is_cut) run.words[first + 1] = done;
+    DeviceKernels::Form& form = current->replays_.kernels().form(kernel, threads, std::span(run.words).subspan(first));
+    run.steps.push_back({&form, static_cast<unsigned>(std::min(part, blocks - done)),
+                         static_cast<unsigned>(shared_bytes), first, captures.size() + 1});
+    if (run.steps.size() == kMostSteps) flush();
   }
-  KernelRun& run = current->run_;
-  const std::size_t first = run.words.size();
-  run.words.push_back(reinterpret_cast<std::uint64_t>(failure));
-  run.words.insert(run.words.end(), captures.begin(), captures.end());
-  run.steps.push_back({kernel, static_cast<unsigned>(blocks), static_cast<unsigned>(threads),
-                       static_cast<unsigned>(shared_bytes), first, captures.size() + 1});
-  if (goes_alone || run.steps.size() == kMostSteps) flush();
 }
 
 void Batch::flush() {

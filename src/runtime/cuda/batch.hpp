@@ -17,8 +17,8 @@ class Batch {
   Batch& operator=(const Batch&) = delete;
 
   /// `failure` is the kernel's first argument, and each of `captures` another.
-  static void add(void* kernel, std::int64_t blocks, std::int64_t threads, std::int64_t shared_bytes, void* failure,
-                  std::span<const std::uint64_t> captures);
+  static void add(std::size_t kernel, std::int64_t blocks, std::int64_t threads, std::int64_t shared_bytes,
+                  void* failure, std::span<const std::uint64_t> captures);
 
   /// These do nothing on a thread without a batch.
   static void flush();

@@ -96,16 +96,13 @@ void Cuda::order(Stream earlier, Stream later) {
 }
 
 Cuda::Code Cuda::load(const std::string& ptx, const std::vector<std::string>& kernel_names) {
-  Code code{.replays = std::make_shared<Replays>()};
-  api_->load_module(&code.module, ptx.c_str());
-  for (const std::string& name : kernel_names)
-    api_->get_function(&code.kernels.emplace_back(), code.module, name.c_str());
-  return code;
+  const auto kernels = std::make_shared<DeviceKernels>(ptx, kernel_names);
+  return {kernels, std::make_shared<Replays>(*kernels)};
 }
 
 void Cuda::unload(const Code& code) noexcept {
   code.replays->clear();
-  api_->unload_module.unchecked(code.module);
+  code.module->unload();
 }
 
 }  // namespace matfuse::runtime

@@ -34,8 +34,7 @@ class Cuda {
   void order(Stream earlier, Stream later);
 
   struct Code {
-    void* module = nullptr;
-    std::vector<void*> kernels{};
+    std::shared_ptr<class DeviceKernels> module{};
     std::shared_ptr<class Replays> replays{};
   };
   Code load(const std::string& ptx, const std::vector<std::string>& kernel_names);

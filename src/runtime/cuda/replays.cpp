@@ -18,7 +18,7 @@ KernelNode node_for(const KernelRun& run, const KernelRun::Step& step, PooledVec
   arguments.resize(step.word_count);
   for (std::size_t i = 0; i < step.word_count; ++i)
     arguments[i] = const_cast<std::uint64_t*>(&run.words[step.first_word + i]);
-  return {step.kernel, {step.blocks, 1, 1}, {step.threads, 1, 1}, step.shared_bytes, arguments.data()};
+  return {step.form->function, {step.blocks, 1, 1}, {step.form->threads, 1, 1}, step.shared_bytes, arguments.data()};
 }
 
 }  // namespace
@@ -88,11 +88,14 @@ bool Replays::try_graph(const KernelRun& run, Stream stream) {
 }
 
 void Replays::launch(const KernelRun& run, Stream stream) {
+  PooledVector<DeviceKernels::Use> uses;
+  for (const KernelRun::Step& step : run.steps) uses.push_back({step.form, step.shared_bytes});
+  kernels_.prepare(uses);
   if (run.steps.size() >= kFewestSteps && try_graph(run, stream)) return;
   const Cuda::Api& api = Cuda::get().api();
   PooledVector<void*> arguments;
   for (const KernelRun::Step& step : run.steps)
-    api.launch(step.kernel, step.blocks, 1, 1, step.threads, 1, 1, step.shared_bytes, stream,
+    api.launch(step.form->function, step.blocks, 1, 1, step.form->threads, 1, 1, step.shared_bytes, stream,
                node_for(run, step, arguments).arguments, nullptr);
 }
 

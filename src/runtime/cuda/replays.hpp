@@ -6,15 +6,15 @@
 
 #include "runtime/cpu/memory.hpp"
 #include "runtime/cuda/driver.hpp"
+#include "runtime/cuda/kernels.hpp"
 
 namespace matfuse::runtime {
 
 /// Kernels, each to run after the one before.
 struct KernelRun {
   struct Step {
-    void* kernel;
+    DeviceKernels::Form* form;
     unsigned blocks;
-    unsigned threads;
     unsigned shared_bytes;
     std::size_t first_word;
     std::size_t word_count;
@@ -27,6 +27,9 @@ struct KernelRun {
 /// The graphs of one piece of code. Any thread may use it.
 class Replays {
  public:
+  explicit Replays(DeviceKernels& kernels) : kernels_(kernels) {}
+
+  DeviceKernels& kernels() const { return kernels_; }
   void launch(const KernelRun& run, Stream stream);
   void clear() noexcept;
   /// How many graphs the process has launched.
@@ -46,6 +49,7 @@ class Replays {
   static void build(Replay& replay, const KernelRun& run);
   static void destroy(Replay& replay) noexcept;
 
+  DeviceKernels& kernels_;
   std::mutex mutex_;
   std::list<Replay> replays_;  ///< The latest first.
 };

@@ -1,0 +1,53 @@
+#include "plan/slices_in_registers.hpp"
+
+#include <algorithm>
+
+#include "graph/traverse.hpp"
+
+namespace matfuse::plan {
+
+using namespace graph;
+
+namespace {
+
+// `shared` is the index of the loop that the threads share, if they are in one.
+bool stays_in_place(Expr value, const ExprSet& slices, Expr span, Expr shared, bool is_in_loop) {
+  bool holds = true;
+  scalar::walk(value, [&](Expr e) {
+    if (e.is(Kind::Read) && slices.contains(e[0])) holds &= e[1] == shared;
+    if (!e.is(Kind::Reduce)) return (e->traits & scalar::kReads) != 0;
+    const bool is_hidden = shared && e[0].level() == shared.level();
+    const Expr inner = !is_in_loop && e[0][0] == span ? e[0] : is_hidden ? Expr() : shared;
+    holds &= stays_in_place(e[1], slices, span, inner, true) && stays_in_place(e[0], slices, span, shared, is_in_loop);
+    return false;
+  });
+  return holds;
+}
+
+}  // namespace
+
+ExprSet slices_in_registers(Kernel& kernel) {
+  const ExprSet defined = symbols_defined(kernel.body);
+  ExprSet slices;
+  std::ranges::copy_if(defined, std::inserter(slices, slices.end()), [&](Expr symbol) {
+    return extents_of(symbol) == Exprs{kernel.span} && !symbol.symbol().home &&
+           std::ranges::count(kernel.results, symbol, &KernelResult::array) == 0;
+  });
+  bool holds = std::ranges::none_of(defined, [&](Expr symbol) { return slices.contains(symbol.symbol().home); });
+  for_each_statement(kernel.body, [&](Statement& statement) {
+    const auto* map = statement.as<Map>();
+    const bool is_in_loop = map != nullptr && !map->axes.empty();
+    const Expr shared =
+        is_in_loop && !map->is_ordered && extents_of(*map) == Exprs{kernel.span} ? map->axes[0] : Expr();
+    for_each_operand(statement,
+                     [&](Expr& e) { holds &= !e || stays_in_place(e, slices, kernel.span, shared, is_in_loop); });
+    for (const Output& output : map != nullptr ? std::span(map->outputs) : std::span<const Output>()) {
+      const bool is_slice = slices.contains(output.result);
+      holds &= is_slice ? output.at == Exprs{shared} && (!output.base || slices.contains(output.base))
+                        : !slices.contains(output.base);
+    }
+  });
+  return holds ? slices : ExprSet();
+}
+
+}  // namespace matfuse::plan
