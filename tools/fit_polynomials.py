@@ -5,7 +5,7 @@ Run it with no arguments. It needs mpmath, and clang-format-19 to lay the header
 
 import subprocess
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mpmath import mp, mpf
@@ -166,6 +166,7 @@ FITS = [
         Shape(DOUBLE, *log_rests(DOUBLE), 10),
     ),
     odd_fit("sin", mp.sin, 0.8, 3, 6),
+    replace(odd_fit("sin", mp.sin, 1.59, 5, 0), name="kWideSin"),
     Fit(
         "kCos",
         "cos(x) = 1 + x^2 P(x^2)",

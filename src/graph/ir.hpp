@@ -224,6 +224,7 @@ struct Parameter {
   Exprs strides;
   /// For a large variable of a graph, which result is its new value. The program may then use up its memory.
   std::optional<std::size_t> successor{};
+  bool is_on_device = false;        ///< It is known to arrive there, however small it is.
   std::vector<std::int64_t> box{};  ///< For a tensor map, along each axis of `array`.
 };
 

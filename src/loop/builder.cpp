@@ -143,6 +143,7 @@ Value Builder::apply(Op op, Element type, Values operands) {
   const double lag = divider_lag_;
   if (const Value quicker = math::shortcut(op, type, operands)) {
     divider_lag_ = lag - 1;  // What it leaves for rare cases does not count.
+    if (op == Op::Sqrt) routine_operands_[{quicker.id, op}] = operands;
     return quicker;
   }
   if (info(op).is_routine) {

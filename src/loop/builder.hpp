@@ -6,6 +6,7 @@
 #include <map>
 #include <span>
 
+#include <utility>
 #include "loop/ir.hpp"
 #include "plan/machine.hpp"
 #include "scalar/operators.hpp"
@@ -103,8 +104,8 @@ class Builder {
   /// An Opcode::Assembly. Without a `result` it has effects.
   Value assembly(std::string ptx, std::optional<Type> result, const Values& operands, bool has_effects = false);
   /// On a GPU, kAligned holds only where this does. It then also promises that the lanes are neighbours, and that the
-  /// mask is the same for all of them.
-  void trust_alignment_if(Value flag) { is_aligned_ = flag; }
+  /// mask is the same for all of them. Gives the flag that held before.
+  Value trust_alignment_if(Value flag) { return std::exchange(is_aligned_, flag); }
 
   // control.cpp
   /// With a vector condition, both sides may run, each for its own lanes.

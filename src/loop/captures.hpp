@@ -20,6 +20,7 @@ class Captures {
   const Values& values();
   /// Whether `e` may differ between items, or within one.
   bool is_inner(Expr e);
+  void declare_inner(Expr symbol) { inner_[symbol] = true; }
 
  private:
   Builder& b_;

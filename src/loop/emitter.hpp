@@ -5,13 +5,16 @@
 #include "base/diagnostic.hpp"
 #include "graph/ir.hpp"
 #include "loop/accumulator.hpp"
-#include "loop/interior.hpp"
 #include "loop/lanes.hpp"
+#include "plan/interior.hpp"
 
 namespace matfuse::loop {
 
 using graph::Expr;
 using graph::Exprs;
+using plan::find_interior;
+using plan::Interior;
+using plan::values_in;
 
 class Team;
 

@@ -72,6 +72,8 @@ int gpu_lanes(graph::Kernel& kernel);
 bool draws(graph::Kernel& kernel);
 /// The least n up to `most` for which 2^n is `value` or more.
 Expr ceil_log2(Expr value, int most);
+/// For a kernel whose threads hold the patches of a stencil's tile.
+Value launch_patches(Builder& b, const Launcher& launcher, Value launch, graph::Kernel& kernel);
 /// The builder of a new kernel.
 std::unique_ptr<Builder> begin_gpu_kernel(const Launcher& launcher, const plan::Machine& machine);
 

@@ -132,6 +132,7 @@ Value launch_teams(Builder& b, const Launcher& launcher, Value launch, graph::Ke
 
 Value launch_on_gpu(const Launcher& launcher, Value launch, graph::Kernel& kernel, const plan::Machine& machine) {
   const std::unique_ptr<Builder> b = begin_gpu_kernel(launcher, machine);
+  if (kernel.held.size() == 2) return launch_patches(*b, launcher, launch, kernel);
   if (kernel.lanes == graph::Lanes::WithinItem) return launch_teams(*b, launcher, launch, kernel);
   return Across(*b, launcher, kernel).launch(launch);
 }

@@ -34,20 +34,6 @@ Width choose_width(const plan::Machine& machine, const graph::Exprs& values) {
           std::min(narrow * registers, kMostLanes), cost > kHeavy};
 }
 
-graph::Exprs values_in(graph::Region& region) {
-  graph::Exprs values;
-  graph::for_each_statement(region, [&](graph::Statement& statement) {
-    if (const auto* map = statement.as<graph::Map>()) {
-      for (const graph::Output& output : map->outputs) values.push_back(output.value);
-    }
-    if (const auto* branch = statement.as<graph::If>()) values.push_back(branch->condition);
-    if (const auto* check = statement.as<graph::Check>()) values.push_back(check->ok);
-    if (const auto* exit = statement.as<graph::Exit>())
-      std::ranges::copy_if(exit->values, std::back_inserter(values), [](graph::Expr e) { return !e.is_array(); });
-  });
-  return values;
-}
-
 Alignment alignment_for(const graph::Map& map, graph::Expr variable) {
   // Random numbers come in blocks, which the lanes must not straddle.
   bool draws = false;

@@ -17,8 +17,6 @@ struct Width {
 /// For a loop whose body evaluates `values`.
 Width choose_width(const plan::Machine& machine, const graph::Exprs& values);
 
-graph::Exprs values_in(graph::Region& region);
-
 /// Where whole vectors should start: at a multiple of `elements` after `-offset`.
 struct Alignment {
   graph::Expr offset{};

@@ -42,7 +42,7 @@ bool may_settle(graph::Loop& loop) {
     is_closed &= map != nullptr ? graph::is_let(*map)
                                 : graph::label_of(statement) != nullptr || statement.as<graph::Check>() != nullptr;
   });
-  if (is_closed) graph::for_each_node(loop.body, [&](Expr e) { is_closed &= e != loop.counter; });
+  if (is_closed) graph::for_each_node(loop.body, [&](Expr e) { is_closed &= e != loop.counter && !e.is(Op::Shifted); });
   return is_closed;
 }
 

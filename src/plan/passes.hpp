@@ -73,7 +73,8 @@ void write_stencils_as_maps(graph::Function& function, const Machine& machine);
 void parallelize_loops(graph::Function& function, const Machine& machine);
 
 /// A chain of stencils streams each of its arrays through memory, and a loop of them does so in each step. This runs
-/// the chain, and several steps of the loop, in one pass, through rings of recent columns that stay in cache.
+/// the chain, and several steps of the loop, in one pass, through rings of recent columns that stay in cache, or tiles
+/// in a GPU's registers.
 void fuse_stencils(graph::Function& function, const Machine& machine);
 
 /// Moves the filling of a new array into the branches that use it, where others do not: a kernel that overwrites all of

@@ -146,7 +146,60 @@ class Scheduler {
   ExprMap<std::int64_t> ready_;  ///< The lag at which a column is final, for the arrays that no update has replaced.
 };
 
+bool find_all_axes(Stencil& stencil, std::size_t rank, Layout order) {
+  constexpr std::int64_t kFarthest = 8;
+  stencil.axes.clear();
+  for (std::size_t k = 0; k < rank; ++k) {
+    std::optional<Dependence> found = find_dependence(stencil, order == Layout::RowMajor ? rank - 1 - k : k);
+    if (!found || found->reach > (k < 2 ? kFarthest : 0)) return false;
+    stencil.axes.push_back(std::move(*found));
+  }
+  return true;
+}
+
+// Makes an array from outside one of those that are kept.
+Stencil with_input(Stencil stencil, Expr array) {
+  const Expr copy = array.pool().symbol(array.type(), extents_of(array), array->range);
+  scalar::Rewriter copied([&](Expr e) {
+    return e.is(Kind::Read) && e[0] == array ? read(copy, {e->operands.begin() + 1, e->operands.end()}) : e;
+  });
+  for (Map& stage : stencil.stages) {
+    for (Output& output : stage.outputs) output.value = copied(output.value);
+  }
+  stencil.stages.insert(stencil.stages.begin(), fill(copy, read(array, array.pool().axes(extents_of(array)))));
+  stencil.kept.insert(copy);
+  ++stencil.inputs;
+  return stencil;
+}
+
 }  // namespace
+
+bool analyze_tiles(Stencil& stencil, Layout order) {
+  Stencil tiled = stencil;
+  const std::size_t rank = extents_of(stencil.stages[0].outputs[0].result).size();
+  Exprs outside;
+  ExprSet seen;
+  for (Map& stage : tiled.stages) {
+    stage = for_long_axes(std::move(stage), tiled.assumed);
+    for (const Output& output : stage.outputs) {
+      if ((output.value->traits & scalar::kReduces) != 0) return false;
+      scalar::walk(output.value, seen, [&](Expr e) {
+        if (e.is_array() && extents_of(e).size() == rank && !tiled.kept.contains(e)) outside.push_back(e);
+        return true;
+      });
+    }
+  }
+  const auto has_rank = [&](Expr array) { return extents_of(array).size() == rank; };
+  if (!std::ranges::all_of(tiled.kept, has_rank) || !find_all_axes(tiled, rank, order)) return false;
+  for (const Expr array : outside) {
+    Stencil trial = with_input(tiled, array);
+    if (find_all_axes(trial, rank, order)) tiled = std::move(trial);
+  }
+  if (tiled.axes[0].reach + tiled.axes[1].reach == 0) return false;
+  for (const Expr array : tiled.carried) tiled.fields.push_back({array});
+  stencil = std::move(tiled);
+  return true;
+}
 
 bool reads_nearby(const Map& original, std::size_t axis, const ExprSet& arrays) {
   Exprs assumed;

@@ -45,10 +45,17 @@ struct Stencil {
   std::int64_t step_lag = 1;           ///< How far each step trails the one before.
   std::vector<Field> fields{};
   graph::ExprMap<std::size_t> field_of{};
+
+  // What `analyze_tiles` finds, besides `assumed` and the arrays of `fields`.
+  std::vector<Dependence> axes{};  ///< The fastest first.
+  std::size_t inputs = 0;          ///< So many stages at the start only copy an array from outside.
 };
 
 /// Whether the stages form a stencil along `axis`, with some shift.
 bool analyze(Stencil& stencil, std::size_t axis, Layout order);
+
+/// Whether the stages form a stencil along the two fastest axes, and have no shift along any other.
+bool analyze_tiles(Stencil& stencil, Layout order);
 
 /// Whether a stage reads `arrays` only near its own position along `axis`.
 bool reads_nearby(const graph::Map& stage, std::size_t axis, const graph::ExprSet& arrays);

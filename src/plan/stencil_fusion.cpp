@@ -1,10 +1,12 @@
 // Finds the loops and the runs of maps that are stencils.
 #include <algorithm>
 
+#include "base/rebind.hpp"
 #include "graph/traverse.hpp"
 #include "plan/cost.hpp"
 #include "plan/element_loops.hpp"
 #include "plan/passes.hpp"
+#include "plan/tiles.hpp"
 #include "plan/versions.hpp"
 #include "plan/wavefront.hpp"
 
@@ -133,7 +135,8 @@ Region tabulate_scalars(Function& function, Loop& loop, int site) {
 }
 
 // `before` gets what must run first.
-std::optional<Stencil> as_stencil(Function& function, const Statement& original, Region& before) {
+std::optional<Stencil> as_stencil(Function& function, const Machine& machine, const Statement& original,
+                                  Region& before) {
   const Layout order = function.order;
   Loop loop = *original.as<Loop>();
   ExprSet inner = symbols_defined(loop.body);
@@ -163,6 +166,7 @@ std::optional<Stencil> as_stencil(Function& function, const Statement& original,
   }
   if (!is_steady) return {};
   add_copies(stencil);
+  if (machine.is_gpu()) return analyze_tiles(stencil, order) ? std::optional(std::move(stencil)) : std::nullopt;
   for (const std::size_t axis : column_axes(extents_of(stencil.carried[0]).size(), order)) {
     if (analyze(stencil, axis, order)) return stencil;
   }
@@ -175,6 +179,7 @@ class StencilFuser {
 
   void run(Region& region) {
     for (auto at = region.begin(); at != region.end();) {
+      const Rebind placed(machine_, at->is_on_host ? machine_.host() : machine_);
       if (fuse_loop(region, at) || fuse_chain(region, at)) continue;
       const auto* loop = at->as<Loop>();
       if (holds_host_code(*at) && (loop == nullptr || !loop->is_fallback))
@@ -184,25 +189,33 @@ class StencilFuser {
   }
 
  private:
+  std::unique_ptr<StencilSchedule> schedule_for(Stencil stencil, int site, Expr trips = {}, Expr counter = {}) const {
+    if (machine_.is_gpu()) return std::make_unique<Tiles>(function_, std::move(stencil), site, trips, counter);
+    return std::make_unique<Wavefront>(function_, machine_, std::move(stencil), site, trips, counter);
+  }
+
   // Only odd shapes are left to the statements as they were.
-  Region replaced(Region& run, const Exprs& arrays, const Wavefront& wavefront, const Version& faster) {
+  Region replaced(Region& run, const Exprs& arrays, const StencilSchedule& schedule, const Version& faster) {
     for (Statement& statement : run) statement.is_rare = true;
-    return replace_run(function_, run, arrays, wavefront.applies(), faster);
+    const bool is_on_host = run.front().is_on_host;
+    Region versions = replace_run(function_, run, arrays, schedule.applies(), faster);
+    for (Statement& statement : versions) statement.is_on_host = is_on_host;
+    return versions;
   }
 
   bool fuse_loop(Region& region, Region::iterator& at) {
     const auto* loop = at->as<Loop>();
     Region before;
-    std::optional<Stencil> stencil = loop != nullptr ? as_stencil(function_, *at, before) : std::nullopt;
+    std::optional<Stencil> stencil = loop != nullptr ? as_stencil(function_, machine_, *at, before) : std::nullopt;
     if (!stencil) return false;
     Exprs arrays = loop->results;
     Exprs initial = loop->initial;
     for (Exprs* all : {&arrays, &initial}) std::erase_if(*all, [](Expr e) { return !e.is_array(); });
-    Wavefront wavefront(function_, machine_, std::move(*stencil), at->site, loop->trips, loop->counter);
+    const auto schedule = schedule_for(std::move(*stencil), at->site, loop->trips, loop->counter);
     Region run;
     run.splice(run.end(), region, at++);
-    region.splice(at, replaced(run, arrays, wavefront, [&](const Exprs& results) {
-                    before.splice(before.end(), wavefront.repeatedly(initial, results));
+    region.splice(at, replaced(run, arrays, *schedule, [&](const Exprs& results) {
+                    before.splice(before.end(), schedule->repeatedly(initial, results));
                     return std::move(before);
                   }));
     return true;
@@ -257,13 +270,18 @@ class StencilFuser {
     for (const std::size_t axis : column_axes(map->axes.size(), function_.order)) {
       const std::vector<Region::iterator> chain = gather(at, region.end(), axis);
       Stencil stencil = stages_of(chain);
-      if (!stencil.kept.contains(map->outputs[0].result) || !analyze(stencil, axis, function_.order)) continue;
+      if (chain.empty() || (chain.size() > 1 && !stencil.kept.contains(map->outputs[0].result))) continue;
+      if (machine_.is_gpu() ? !analyze_tiles(stencil, function_.order)
+                            : chain.size() == 1 || !analyze(stencil, axis, function_.order))
+        continue;
       ExprSet used_later;
       for (auto rest = std::next(chain.back()); rest != region.end(); ++rest) used_later.merge(arrays_used(*rest));
       Exprs arrays;
-      bool saves_memory = false;
+      // A GPU has too few loads for a wide window, even from its cache.
+      constexpr std::size_t kManyReads = 6;
+      bool saves_memory = machine_.is_gpu() && stencil.axes[0].reads.back().size() >= kManyReads * stencil.inputs;
       bool is_updated_later = false;
-      for (const Map& stage : stencil.stages) {
+      for (const Map& stage : std::span(stencil.stages).subspan(stencil.inputs)) {
         is_updated_later |= stencil.kept.contains(stage.outputs[0].base) && used_later.contains(stage.outputs[0].base);
         for (const Output& output : stage.outputs) {
           const bool is_result = used_later.contains(output.result) || !stencil.kept.contains(output.result);
@@ -272,12 +290,12 @@ class StencilFuser {
         }
       }
       if (!saves_memory || is_updated_later) continue;
-      Wavefront wavefront(function_, machine_, std::move(stencil), chain.back()->site);
+      const auto schedule = schedule_for(std::move(stencil), chain.back()->site);
       at = std::next(chain.back());
       Region run;
       for (const auto stage : chain) run.splice(run.end(), region, stage);
       region.splice(
-          at, replaced(run, arrays, wavefront, [&](const Exprs& results) { return wavefront.once(arrays, results); }));
+          at, replaced(run, arrays, *schedule, [&](const Exprs& results) { return schedule->once(arrays, results); }));
       return true;
     }
     return false;
@@ -290,7 +308,6 @@ class StencilFuser {
 }  // namespace
 
 void write_stencils_as_maps(Function& function, const Machine& machine) {
-  if (machine.is_gpu()) return;
   for_each_statement(function.body, [&](Statement& statement) {
     const auto is_loop = [](const Statement& inner) { return inner.as<Loop>() != nullptr; };
     if (!is_loop(statement) || std::ranges::none_of(statement.as<Loop>()->body, is_loop)) return;
@@ -303,12 +320,10 @@ void write_stencils_as_maps(Function& function, const Machine& machine) {
       body.splice(at, maps);
     }
     Region before;
-    if (as_stencil(function, trial, before)) statement = std::move(trial);
+    if (as_stencil(function, machine, trial, before)) statement = std::move(trial);
   });
 }
 
-void fuse_stencils(Function& function, const Machine& machine) {
-  if (!machine.is_gpu()) StencilFuser(function, machine).run(function.body);
-}
+void fuse_stencils(Function& function, const Machine& machine) { StencilFuser(function, machine).run(function.body); }
 
 }  // namespace matfuse::plan

@@ -16,52 +16,20 @@ constexpr double kMostStepsPerPass = 24;
 constexpr double kFewStepsPerPass = 4;
 constexpr double kFewestColumns = 8;
 constexpr double kSmallestShared = 3e5;
-constexpr auto kLargest = static_cast<double>(abi::kMaxExtent);
-
-Expr another(Expr symbol) {
-  scalar::Rewriter unchanged;
-  return clone_symbol(symbol, unchanged);
-}
-
-// Allocates an array and leaves it unwritten.
-Map blank(Expr array) {
-  Pool& pool = array.pool();
-  return {{pool.index(0, pool.integer(0))},
-          {{array, {}, Exprs(extents_of(array).size(), pool.integer(0)), like(array, 0)}}};
-}
 
 Exprs indices_of(Expr read) { return {read->operands.begin() + 1, read->operands.end()}; }
-
-Expr largest_extent(const Stencil& stencil, const Dependence& dependence) {
-  Expr largest = like(dependence.spans[0].count, 1);
-  for (const Field& field : stencil.fields) largest = max(largest, extents_of(field.array)[dependence.axis]);
-  for (std::size_t stage = 0; stage < stencil.stages.size(); ++stage) {
-    if (!stencil.stages[stage].outputs[0].base || !stencil.kept.contains(stencil.stages[stage].outputs[0].result))
-      largest = max(largest, dependence.spans[stage].count);
-  }
-  return largest;
-}
 
 }  // namespace
 
 Wavefront::Wavefront(Function& function, const Machine& machine, Stencil stencil, int site, Expr trips, Expr counter)
-    : function_(function),
-      pool_(*function.pool),
-      stencil_(std::move(stencil)),
-      site_(site),
-      trips_(trips ? trips : pool_.integer(1)),
-      counter_(counter) {
+    : StencilSchedule(function, std::move(stencil), site, trips, counter) {
   Region all;
   for (const Map& stage : stencil_.stages) add(all, stage);
   work_ = work_of(pool_, all, counter ? ExprSet{counter} : ExprSet{});
-  strips_.extent = largest_extent(stencil_, stencil_.along);
-  bands_.extent = stencil_.across ? largest_extent(stencil_, *stencil_.across) : pool_.integer(1);
+  strips_.extent = largest_extent(stencil_.along);
+  bands_.extent = stencil_.across ? largest_extent(*stencil_.across) : pool_.integer(1);
   choose_sizes(machine);
-  for (const Expr condition : stencil_.assumed) applies_ = applies_ & condition;
-  if (!stencil_.along.wraps) return;
-  // Columns beyond the ends are those from the other end, of every array alike.
-  for (const Field& field : stencil_.fields)
-    applies_ = applies_ & eq(extents_of(field.array)[stencil_.along.axis], strips_.extent);
+  assume_for(stencil_.along, strips_.extent);
 }
 
 // Nothing here changes a result, so it may depend on the number of threads.
@@ -88,7 +56,7 @@ void Wavefront::choose_sizes(const Machine& machine) {
   strips_.width = ceil_quot(strips_.extent, threads * each);
   // Rings as large as the arrays would save nothing.
   const Expr depth = like(one, kFewStepsPerPass * (4 * reach + 2 * static_cast<double>(stencil_.step_lag)));
-  applies_ = (trips_ > 0) & (strips_.extent >= std::max(kFewestColumns, 2 * reach)) &
+  applies_ = applies_ & (strips_.extent >= std::max(kFewestColumns, 2 * reach)) &
              ((strips_.extent >= depth) | (fitting >= kFewStepsPerPass));
 }
 
@@ -121,16 +89,6 @@ Expr Wavefront::ring_bytes(Expr steps, Expr band) const {
       bytes = bytes + scalar::product(pool_, ring_extents(field, steps, band)) * size_of(field.array.type());
   }
   return bytes;
-}
-
-void Wavefront::add(Region& region, Statement::Node node) const { region.push_back({std::move(node), site_}); }
-
-// So that the arithmetic of offsets does not look inside it.
-Expr Wavefront::named(Region& region, Expr value, double least) const {
-  if (value.is(Kind::Constant) || value.is(Kind::Symbol)) return value;
-  const Expr symbol = pool_.symbol(Element::I64, {}, {least, kLargest});
-  add(region, fill(symbol, value));
-  return symbol;
 }
 
 void Wavefront::name_sizes(Region& region) {
@@ -322,31 +280,13 @@ Region Wavefront::once(const Exprs& arrays, const Exprs& results) {
   return region;
 }
 
-Region Wavefront::repeatedly(const Exprs& initial, const Exprs& results) {
-  Region region;
-  name_sizes(region);
-  const Expr passes = ceil_quot(trips_, most_steps_);
-  Loop outer{function_.label_count++, pool_.counter(passes), passes, {}, initial, results, {}};
-  first_step_ = outer.counter * most_steps_;
-  steps_ = named(outer.body, min(most_steps_, trips_ - first_step_));
+Kernel Wavefront::pass(const Exprs& sources, const Exprs& results) {
   Kernel kernel = begin_kernel();
-  Exit next{outer.label};
-  Exprs sources;
-  for (std::size_t slot = 0; slot < initial.size(); ++slot) {
-    const Expr model = stencil_.carried[slot];
-    const Exprs axes = pool_.axes(extents_of(model));
-    sources.push_back(read(outer.carried.emplace_back(another(model)), axes));
-    next.values.push_back(kernel.results.emplace_back(KernelResult{another(model)}).array);
-    // A loop would begin by copying an argument.
-    if (std::ranges::count(function_.parameters, initial[slot], &Parameter::array) == 0) continue;
-    sources.back() = cond(outer.counter < 1, read(initial[slot], axes), sources.back());
-    add(region, blank(outer.initial[slot] = another(model)));
-  }
   const Expr zero = pool_.integer(0);
   cross(kernel, [&](Region& body) {
     const Expr halo = steps_ * static_cast<double>(stencil_.along.reach);
     const Expr band_halo = steps_ * static_cast<double>(stencil_.across ? stencil_.across->reach : 0);
-    for (std::size_t slot = 0; slot < initial.size(); ++slot) {
+    for (std::size_t slot = 0; slot < sources.size(); ++slot) {
       const Expr array = stencil_.carried[slot];
       add_copy(body, ring_element(array, pool_.axes(extents_of(array)), zero, zero), sources[slot], array,
                {zero, zero, halo, band_halo});
@@ -355,17 +295,14 @@ Region Wavefront::repeatedly(const Exprs& initial, const Exprs& results) {
     add_stages(steps.body, steps.counter, sources);
     add(steps.body, Exit{steps.label});
     add(body, std::move(steps));
-    for (std::size_t slot = 0; slot < initial.size(); ++slot) {
+    for (std::size_t slot = 0; slot < sources.size(); ++slot) {
       const Expr array = stencil_.carried[slot];
       const Exprs axes = pool_.axes(extents_of(array));
-      add_copy(body, read(next.values[slot], axes), ring_element(array, axes, zero, steps_), array,
+      add_copy(body, read(results[slot], axes), ring_element(array, axes, zero, steps_), array,
                {zero, steps_, zero, zero});
     }
   });
-  add(outer.body, std::move(kernel));
-  add(outer.body, std::move(next));
-  add(region, std::move(outer));
-  return region;
+  return kernel;
 }
 
 }  // namespace matfuse::plan

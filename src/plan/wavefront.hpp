@@ -1,30 +1,20 @@
 #pragma once
 
 #include "plan/machine.hpp"
-#include "plan/stencil.hpp"
+#include "plan/stencil_schedule.hpp"
 
 namespace matfuse::plan {
 
 /// Builds the kernel of a stencil. Its item is a strip of columns, which a front crosses. At each position of the
 /// front, each stage of each step computes one column. Strips recompute the halo that they share, so they are
 /// independent.
-class Wavefront {
+class Wavefront final : public StencilSchedule {
  public:
-  /// `trips`: how many steps there are in all, if the stages are the body of a loop with this `counter`.
-  Wavefront(graph::Function& function, const Machine& machine, Stencil stencil, int site, graph::Expr trips = {},
-            graph::Expr counter = {});
+  Wavefront(graph::Function& function, const Machine& machine, Stencil stencil, int site, Expr trips, Expr counter);
 
-  /// Whether the sizes allow it.
-  graph::Expr applies() const { return applies_; }
-
-  /// One pass, which defines `results` in place of the stages' outputs `arrays`.
-  graph::Region once(const graph::Exprs& arrays, const graph::Exprs& results);
-  /// The loop over passes, from the `initial` values of what is carried to its `results`.
-  graph::Region repeatedly(const graph::Exprs& initial, const graph::Exprs& results);
+  graph::Region once(const Exprs& arrays, const Exprs& results) override;
 
  private:
-  using Expr = graph::Expr;
-  using Exprs = graph::Exprs;
   /// How one axis is cut up.
   struct Cut {
     Expr extent;
@@ -43,9 +33,8 @@ class Wavefront {
   Exprs ring_extents(const Field& field, Expr steps, Expr band) const;
   Expr ring_bytes(Expr steps, Expr band) const;
   Expr carried_depth(Expr steps) const;
-  Expr named(graph::Region& region, Expr value, double least = 1) const;
-  void add(graph::Region& region, graph::Statement::Node node) const;
-  void name_sizes(graph::Region& region);
+  void name_sizes(graph::Region& region) override;
+  graph::Kernel pass(const Exprs& sources, const Exprs& results) override;
   graph::Kernel begin_kernel();
   void cross(graph::Kernel& kernel, const std::function<void(graph::Region&)>& at_front);
   Expr ring_element(Expr array, Exprs indices, Expr lag, Expr step);
@@ -54,17 +43,7 @@ class Wavefront {
   void add_stages(graph::Region& region, Expr step, const Exprs& sources);
   void add_copy(graph::Region& region, Expr to, Expr value, Expr model, const Place& place);
 
-  graph::Function& function_;
-  graph::Pool& pool_;
-  Stencil stencil_;
-  int site_;
-  Expr trips_;
-  Expr counter_;
-  Expr applies_;
   Expr work_;  ///< Of one step.
-  Expr most_steps_;
-  Expr steps_;
-  Expr first_step_;
   Cut strips_;
   Cut bands_;
   Expr front_;

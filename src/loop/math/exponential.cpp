@@ -34,7 +34,18 @@ Value tabled_exp(Value x, Value low) {
                n);
 }
 
+// Where n is cut short, the rest takes the result to 0 or infinity, and it also carries NaN.
+Value exp2_by_estimate(Value rough, const std::function<Value(Value)>& rest_above) {
+  const int bias = exponent_bias(rough);
+  const Whole n = nearest_whole(min(max(rough, 1 - bias), bias), like(rough, 1), bias);
+  return estimate_exp2(rest_above(n.value)) * power_of_two(n);
+}
+
 Value exp(Value x) {
+  if (has_estimates(x)) {
+    return exp2_by_estimate(mul_add(x, kLog2OfE.at(x, 0), like(x, -0.5)),
+                            [&](Value n) { return mul_add(x, kLog2OfE.at(x, 1), mul_add(x, kLog2OfE.at(x, 0), -n)); });
+  }
   const Value capped = at_most(x, exp_limit(x));
   if (prefers_table(x)) return tabled_exp(capped);
   const auto [n, r] = reduce_for_exp(has_float_parts(x) ? capped : at_least(capped, -exp_limit(x)));

@@ -11,6 +11,9 @@ Value expm1(Value x);
 /// ULP.
 Value tabled_exp(Value x, Value low = {});
 
+/// 2^x where the target has estimates. `rough` is near x, and `rest_above` gives x - n for a whole number n.
+Value exp2_by_estimate(Value rough, const std::function<Value(Value n)>& rest_above);
+
 /// An argument as n log(2) + r, with |r| <= log(2) / 2. `n` is ready for `scale`.
 struct ExpArgument {
   Whole n;

@@ -26,6 +26,12 @@ Value unless_rarely(Value usual, Value is_unusual, const std::function<Value()>&
   return result.get();
 }
 
+Value estimate(std::string_view function, Value x) {
+  Builder& b = *x.builder;
+  const std::string ptx = std::string(function) + ".approx.ftz.f32 $0, $1;";
+  return b.by_lanes(x.lanes(), [&](int k) { return b.assembly(ptx, Type{Element::F32}, {b.lane(x, k)}); });
+}
+
 Value serial_polynomial(Value x, const Numbers& coefficients) { return horner(x, coefficients.of(x), 1); }
 
 Value polynomial(Value x, const Numbers& coefficients) {

@@ -32,6 +32,18 @@ Value log_with_root(Value size, double addend) {
              select(is_large, like(size, 1), zero));
 }
 
+// 1 - 2 / (exp(2 size) + 1). The larger n is, the less r matters, so log(2) needs no second part.
+Value tanh_far_out(Value size) {
+  if (has_estimates(size))
+    return mul_add(estimate_reciprocal(estimate_exp2(size * (2 * std::numbers::log2e)) + 1), like(size, -2),
+                   like(size, 1));
+  const Value twice = size + size;
+  const Whole n = nearest_whole(twice, kLog2OfE.at(size, 0), exponent_bias(size));
+  const Value r = fused(n.value, like(size, -std::numbers::ln2), twice);
+  const Value power = power_of_two(n);
+  return 1 - 2 / mul_add(exp_slope(r), r * power, power + 1);
+}
+
 // For functions that are x + O(x^3).
 Value odd_from_size(Value x, Value of_size) {
   return select(abs(x) < by_precision(x, 0x1p-13, 0x1p-28), x, copy_sign(of_size, x));
@@ -44,16 +56,10 @@ Value sinh(Value x) { return odd_from_size(x, mean_of_exponentials(abs(x), -1));
 Value cosh(Value x) { return mean_of_exponentials(abs(x), 1); }
 
 Value tanh(Value x) {
-  const Value size = at_most(abs(x), 20);
+  const Value size = has_estimates(x) ? abs(x) : at_most(abs(x), 20);
   const Value square = size * size;
   const Value near_zero = mul_add(square * size, polynomial(square, kTanh), size);
-  // 1 - 2 / (exp(2 size) + 1). The larger n is, the less r matters, so log(2) needs no second part.
-  const Value twice = size + size;
-  const Whole n = nearest_whole(twice, kLog2OfE.at(x, 0), exponent_bias(x));
-  const Value r = fused(n.value, like(x, -std::numbers::ln2), twice);
-  const Value power = power_of_two(n);
-  const Value far_out = 1 - 2 / mul_add(exp_slope(r), r * power, power + 1);
-  return copy_sign(select(size < 0.625, near_zero, far_out), x);
+  return copy_sign(select(size < 0.625, near_zero, tanh_far_out(size)), x);
 }
 
 Value asinh(Value x) { return odd_from_size(x, log_with_root(abs(x), 1)); }

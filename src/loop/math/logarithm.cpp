@@ -91,18 +91,24 @@ Value scaled_tabled_log(Value x, const Numbers& factor) {
 LogArgument reduce_for_log(Value x) {
   if (has_float_parts(x)) return reduce_by_parts(x);
   const Value is_subnormal = x < smallest_normal(x);
-  const auto [k, f] = reduce_normal(select(is_subnormal, x * 0x1p54, x));
+  const Value normal = select(is_subnormal, x * 0x1p54, x);
+  const auto [k, f] = reduce_normal(normal);
+  if (const Value rough = has_estimates(x) ? estimate_log2(normal) : Value())
+    return {select(abs(rough) < INFINITY, select(is_subnormal, k - 54, k), rough), f};
   const Value positive = select(x < INFINITY, select(is_subnormal, k - 54, k), x);
   return {select(eq(x, 0), like(x, -INFINITY), select(x < 0, like(x, NAN), positive)), f};
 }
 
-Value portable_log(Value x) {
-  const auto [k, f] = reduce_mostly_normal(x);
+Value log_of_normal(Value x) {
+  const auto [k, f] = has_float_parts(x) ? reduce_by_parts(x) : reduce_normal(x);
   return natural_log(k, f);
 }
 
 Value log(Value x) {
-  if (!prefers_table(x)) return portable_log(x);
+  if (!prefers_table(x)) {
+    const auto [k, f] = reduce_mostly_normal(x);
+    return natural_log(k, f);
+  }
   const TabledArgument reduced = reduce_by_table(x);
   return (reduced.logarithm.high + reduced.r) + small_terms(reduced);
 }

@@ -9,8 +9,8 @@ Value log1p(Value x);
 Value log2(Value x);
 Value log10(Value x);
 
-/// Uses no table, and so has the same bits on AVX2 and AVX-512.
-Value portable_log(Value x);
+/// For a positive normal number. It uses no table, and so has the same bits on AVX2 and AVX-512.
+Value log_of_normal(Value x);
 /// To about ten more bits than the type has, where the target has tables. The low part of an infinite result is NaN.
 Pair precise_tabled_log(Value x);
 

@@ -22,6 +22,11 @@ bool is_mild(Value y) {
 }
 
 Value mild_single_power(const LogArgument& base, Value y) {
+  if (has_estimates(y)) {
+    const Value fraction = log2_of_mantissa(base.f);
+    return exp2_by_estimate((base.k + fraction) * y,
+                            [&](Value n) { return mul_add(fraction, y, mul_add(base.k, y, -n)); });
+  }
   const double limit = 240 / std::abs(y.constant()->as_real());
   const Value k = has_float_parts(y) ? base.k : clamp(base.k, -limit, limit);
   const Value fraction = log2_of_mantissa(base.f);

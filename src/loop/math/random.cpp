@@ -54,7 +54,7 @@ std::array<Value, 2> normal_pair(Element type, Value radius_bits, Value angle_bi
   const Value u = is_single ? mul_add(convert(type, radius_bits), radius_bits.builder->real(type, 0x1p-32),
                                       radius_bits.builder->real(type, 0x1p-33))
                             : unit_interval(type, radius_bits);
-  const Value radius = apply(Op::Sqrt, {abs(-2 * portable_log(u))});
+  const Value radius = apply(Op::Sqrt, {abs(-2 * log_of_normal(u))});
   const Value angle = (unit_interval(type, angle_bits) - 0.5) * (std::numbers::pi / 2);
   const Value square = angle * angle;
   const Value sine = angle * alternating_series(square, 1, is_single ? 5 : 9);

@@ -56,6 +56,18 @@ Angle reduce_moderate(Value size) {
   return {steps.bits, rest};
 }
 
+// A GPU is bound by the count of instructions, and half turns need only one polynomial.
+Value by_half_turns(Value size, bool is_cosine) {
+  const Value turns = like(size, std::numbers::inv_pi);
+  const Whole steps =
+      is_cosine ? nearest_whole(mul_add(size, turns, like(size, 0.5)), like(size, 1)) : nearest_whole(size, turns);
+  const Value count = is_cosine ? steps.value - 0.5 : steps.value;
+  Value r = size;
+  for (const double part : kPi.of(size)) r = mul_add(count, like(size, -part), r);
+  const Value square = r * r;
+  return with_sign_flipped(mul_add(square * r, polynomial(square, kWideSin), r), steps.bits << 31);
+}
+
 // The fraction of size / (2 pi), for a double of at least 1, in 32-bit words from the highest.
 // Only a window of the constant's bits matters: those before it give whole turns (Payne and Hanek).
 std::array<Value, 6> fraction_of_turn(Value size) {
@@ -97,7 +109,9 @@ Value periodic(Value x, const Periodic& function) {
   const auto with_sign = [&](Value of_size) {
     return function.is_even ? of_size : with_sign_flipped(of_size, bits_of(x));
   };
-  const Value usual = with_sign(function.evaluate(reduce_moderate(size)));
+  const bool takes_half_turns = x.builder->machine().is_gpu() && is_single(x) && function.evaluate != tangent_of;
+  const Value usual =
+      with_sign(takes_half_turns ? by_half_turns(size, function.is_even) : function.evaluate(reduce_moderate(size)));
   return unless_rarely(usual, size > by_precision(x, 0x1p17, 0x1p36), [&] {
     const auto define = [&](const Values& wide) { return function.evaluate(reduce_huge(wide[0])); };
     return with_sign(convert(

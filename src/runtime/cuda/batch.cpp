@@ -31,7 +31,7 @@ Batch::~Batch() {
 }
 
 void Batch::release_blocks() noexcept {
-  for (const Block& block : freed_) Cuda::get().api().release.unchecked(block.address, stream_);
+  for (const Block& block : freed_) Cuda::get().recycle(block.address, block.bytes, stream_);
   freed_.clear();
 }
 

@@ -1,10 +1,10 @@
-#include "loop/interior.hpp"
+#include "plan/interior.hpp"
 
+#include <algorithm>
 #include "graph/traverse.hpp"
-#include "loop/lanes.hpp"
 #include "scalar/polynomial.hpp"
 
-namespace matfuse::loop {
+namespace matfuse::plan {
 namespace {
 
 using namespace graph;
@@ -13,8 +13,12 @@ constexpr double kWidestBorder = 64;
 
 class InteriorFinder {
  public:
-  InteriorFinder(Expr variable, Expr extent, const ExprSet& inner)
-      : variable_(variable), extent_(extent), inner_(inner), interior_{like(extent, 0), extent, {}} {}
+  InteriorFinder(Expr variable, Expr extent, const ExprSet& inner, bool may_be_small)
+      : variable_(variable),
+        extent_(extent),
+        inner_(inner),
+        may_be_small_(may_be_small),
+        interior_{like(extent, 0), extent, {}} {}
 
   /// What `e` is in the interior. `is_expected`: it is a test that should hold, unless it marks a border.
   Expr visit(Expr e, bool is_expected = false) {
@@ -45,7 +49,7 @@ class InteriorFinder {
     const bool rises = line->slope.is(1);
     const Expr root = rises ? -line->base : line->base;
     const bool is_early = root->range.high <= kWidestBorder;
-    const bool is_late = (extent_ - root)->range.high <= kWidestBorder;
+    const bool is_late = may_be_small_ || (extent_ - root)->range.high <= kWidestBorder;
     const bool is_equality = e.is(Op::Eq) || e.is(Op::Ne);
     if (!is_early && !is_late && (!is_expected || is_equality)) return e;
     // The interior lies above or below the root, and takes it in only where the gap is to be zero or more.
@@ -61,16 +65,31 @@ class InteriorFinder {
   Expr variable_;
   Expr extent_;
   const ExprSet& inner_;
+  bool may_be_small_;
   Interior interior_;
   ExprMap<Expr> done_;
 };
 
 }  // namespace
 
-Interior find_interior(const Exprs& values, Expr variable, Expr extent, const ExprSet& inner) {
-  InteriorFinder finder(variable, extent, inner);
+Interior find_interior(const Exprs& values, Expr variable, Expr extent, const ExprSet& inner, bool may_be_small) {
+  InteriorFinder finder(variable, extent, inner, may_be_small);
   for (const Expr value : values) finder.visit(value);
   return finder.take();
+}
+
+Exprs values_in(Region& region) {
+  Exprs values;
+  for_each_statement(region, [&](Statement& statement) {
+    if (const auto* map = statement.as<Map>()) {
+      for (const Output& output : map->outputs) values.push_back(output.value);
+    }
+    if (const auto* branch = statement.as<If>()) values.push_back(branch->condition);
+    if (const auto* check = statement.as<Check>()) values.push_back(check->ok);
+    if (const auto* exit = statement.as<Exit>())
+      std::ranges::copy_if(exit->values, std::back_inserter(values), [](Expr e) { return !e.is_array(); });
+  });
+  return values;
 }
 
 Interior find_interior(Kernel& kernel) {
@@ -79,4 +98,4 @@ Interior find_interior(Kernel& kernel) {
   return find_interior(values, kernel.counters[0], kernel.extents[0], symbols_defined(kernel.body));
 }
 
-}  // namespace matfuse::loop
+}  // namespace matfuse::plan

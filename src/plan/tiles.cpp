@@ -1,0 +1,338 @@
+#include "plan/tiles.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "graph/traverse.hpp"
+#include "plan/cost.hpp"
+#include "plan/interior.hpp"
+
+namespace matfuse::plan {
+namespace {
+
+using namespace graph;
+
+constexpr int kWarp = 32;
+
+int words_of(Expr array) { return std::max(size_of(array.type()) / 4, 1); }
+int tuned(int k, int usual) {
+  const char* t = std::getenv("MF_TILE");
+  int v[4]{};
+  if (t) sscanf(t, "%d,%d,%d,%d", v, v + 1, v + 2, v + 3);
+  return v[k] ? v[k] : usual;
+}
+
+}  // namespace
+
+Tiles::Tiles(Function& function, Stencil stencil, int site, Expr trips, Expr counter)
+    : StencilSchedule(function, std::move(stencil), site, trips, counter) {
+  for (const Dependence& dependence : stencil_.axes) {
+    const Expr extent = largest_extent(dependence);
+    const bool stays_inside = dependence.wraps || axes_.size() >= 2;
+    axes_.push_back(
+        {extent, stays_inside ? pool_.counter(extent) : pool_.symbol(Element::I64, {}, {-kLargest, kLargest})});
+    assume_for(dependence, extent);
+    for (const Span& span : dependence.spans) applies_ = applies_ & (span.count > 0);
+    for (const Expr array : stencil_.carried) applies_ = applies_ & (extents_of(array)[dependence.axis] > 0);
+  }
+  choose_shape();
+  // Arrays that fit in a tile need no halo, so one launch can make very many steps.
+  constexpr double kMostSteps = 1 << 16;
+  const Expr fits = eq(halo_for(0, pool_.integer(1)) + halo_for(1, pool_.integer(1)), 0);
+  const Expr most = counter_ ? select(fits, like(trips_, kMostSteps), like(trips_, best_steps())) : trips_;
+  most_steps_ = max(ceil_quot(trips_, max(ceil_quot(trips_, most), 1)), 1);
+  // Most of each tile would be empty along a short axis, unless there are too few to fill the device anyway.
+  constexpr double kFewTiles = 128;
+  Expr is_wide = pool_.boolean(true);
+  Expr count = pool_.integer(1);
+  for (const Axis& axis : axes_) {
+    is_wide = is_wide & (axis.extent * 3 >= axis.side);
+    count = count * ceil_quot(axis.extent, like(count, axis.side));
+  }
+  applies_ = applies_ & (is_wide | (count <= kFewTiles)) & pool_.boolean(best_steps() > 0);
+}
+
+// A neighbour's value costs next to nothing.
+int Tiles::step_cost() const {
+  int cost = 0;
+  ExprSet seen;
+  for (const Map& stage : std::span(stencil_.stages).subspan(stencil_.inputs)) {
+    for (const Output& output : stage.outputs) {
+      scalar::walk(output.value, seen, [&](Expr e) {
+        if (e.type() == Element::I64 || e->traits == 0 || (e.is(Kind::Read) && stencil_.kept.contains(e[0])))
+          return false;
+        cost += own_cost(e) * words_of(e);
+        return true;
+      });
+    }
+  }
+  return cost;
+}
+
+// For each row of a warp's part, by the stage that passes the most to other warps.
+int Tiles::exchanged_bytes() const {
+  int most = 0;
+  for (const std::vector<Dependence::Read>& reads : stencil_.axes[1].reads) {
+    ExprMap<std::pair<std::int64_t, std::int64_t>> reaches;
+    for (const auto& [array, shift] : reads)
+      reaches[array] = {std::min(reaches[array].first, shift.least), std::max(reaches[array].second, shift.most)};
+    int bytes = 0;
+    for (const auto& [array, reach] : reaches)
+      bytes += size_of(array.type()) * std::min(static_cast<int>(reach.second - reach.first), held_[1]);
+    most = std::max(most, bytes);
+  }
+  return most;
+}
+
+void Tiles::choose_shape() {
+  int words = 0;
+  for (const Expr array : stencil_.carried) words += 2 * words_of(array);
+  for (std::size_t number = 0; number < stencil_.stages.size(); ++number) {
+    for (const Output& output : stencil_.stages[number].outputs) {
+      if (stencil_.kept.contains(output.result) && !output.base &&
+          std::ranges::count(stencil_.next, output.result) == 0)
+        words += words_of(output.result) * (number < stencil_.inputs ? 2 : 1);
+    }
+  }
+  constexpr int kLight = 24;
+  held_ = words <= 3 && step_cost() <= kLight ? std::array{4, 8} : words <= 8 ? std::array{4, 4} : std::array{2, 4};
+  held_ = {tuned(0, held_[0]), tuned(1, held_[1])};
+  // A single pass is bound by memory, and smaller blocks take turns at it more evenly.
+  int warps = tuned(2, counter_ ? 16 : 8);
+  constexpr int kMostExchanged = 32 << 10;
+  while (warps > 1 && exchanged_bytes() * held_[0] * kWarp * warps > kMostExchanged) warps /= 2;
+  axes_[0].side = held_[0] * kWarp;
+  axes_[1].side = held_[1] * warps;
+}
+
+// More steps share the cost of loading a tile, and leave less of it. Gives 0 if the halo of one step is too much.
+int Tiles::best_steps() const {
+  constexpr int kCostOfByte = 10;
+  constexpr int kMostSteps = 32;
+  constexpr double kLeastUseful = 0.3;
+  double moving = 0;
+  for (const Expr array : stencil_.carried) moving += 2 * kCostOfByte * std::max(size_of(array.type()), 2);
+  for (const Map& input : std::span(stencil_.stages).first(stencil_.inputs))
+    moving += kCostOfByte * size_of(input.outputs[0].result.type());
+  int best = 0;
+  double least = INFINITY;
+  for (int steps = 1; steps <= kMostSteps; ++steps) {
+    double useful = 1;
+    for (const int k : {0, 1})
+      useful *= std::max(1 - 2 * halo_for(k, pool_.integer(steps))->range.high / axes_[k].side, 0.0);
+    const double cost = (moving / steps + step_cost() + 2) / useful;
+    if (useful >= kLeastUseful && cost < least) best = steps, least = cost;
+  }
+  return tuned(3, best);
+}
+
+// A thread's rows are all in the halo or all not.
+Expr Tiles::halo_for(std::size_t k, Expr steps) const {
+  const Dependence& dependence = stencil_.axes[k];
+  const Expr granule = like(steps, k == 0 ? held_[0] : 1);
+  const Expr halo = ceil_quot(steps * static_cast<double>(dependence.reach), granule) * granule;
+  return dependence.wraps ? halo : select(axes_[k].extent <= axes_[k].side, like(halo, 0), halo);
+}
+
+void Tiles::name_sizes(Region& region) {
+  most_steps_ = named(region, most_steps_);
+  for (std::size_t k = 0; k < axes_.size(); ++k) axes_[k].halo = named(region, halo_for(k, most_steps_), 0);
+}
+
+Kernel Tiles::begin_kernel() {
+  Kernel kernel{.held = {held_[0], held_[1]}};
+  is_owned_ = pool_.boolean(true);
+  for (const int k : {0, 1}) kernel.extents.push_back(pool_.integer(axes_[k].side));
+  for (const Axis& axis : axes_) kernel.extents.push_back(ceil_quot(axis.extent, axis.side - 2 * axis.halo));
+  for (const Expr extent : kernel.extents) kernel.counters.push_back(pool_.counter(extent));
+  for (std::size_t k = 0; k < axes_.size(); ++k) {
+    Axis& axis = axes_[k];
+    axis.origin = kernel.counters[k + 2] * (axis.side - 2 * axis.halo) - axis.halo;
+    const Expr within = kernel.counters[k];
+    if (k < 2)
+      is_owned_ = is_owned_ & (within >= axis.halo) & (within < min(axis.side - axis.halo, axis.extent - axis.origin));
+  }
+  kernel.work = convert(Element::F64, steps_) * (step_cost() + 1);
+  return kernel;
+}
+
+Tiles::Place Tiles::place_of(const std::function<Span(const Dependence&)>& span_along) const {
+  Place place{Exprs(axes_.size()), pool_.boolean(true)};
+  for (std::size_t k = 0; k < axes_.size(); ++k) {
+    const Span span = span_along(stencil_.axes[k]);
+    const Expr index = axes_[k].position - span.offset;
+    place.exists = place.exists & (index >= 0) & (index < span.count);
+    if (span.index) place.indices[span.index.level()] = max(min(index, span.count - 1), 0);
+  }
+  return place;
+}
+
+Tiles::Place Tiles::place_in(Expr array) const {
+  const Exprs axes = pool_.axes(extents_of(array));
+  return place_of(
+      [&](const Dependence& along) { return Span{axes[along.axis], pool_.integer(0), axes[along.axis][0]}; });
+}
+
+Expr Tiles::let(Region& region, Expr value) const {
+  const Expr symbol = pool_.symbol(value.type(), {}, value->range);
+  add(region, fill(symbol, value));
+  return symbol;
+}
+
+// The neighbours are named first, since all threads must take part in passing them. Only the owner of an element
+// reports a failed check.
+Expr Tiles::with_neighbours(Region& region, Expr value, std::size_t stage, const Place& place) {
+  const Expr here = pool_.symbol(Element::I64);
+  for (const Dependence& along : stencil_.axes) {
+    value = with_shifts(
+        value, along.spans[stage], along.axis, stencil_.kept, [&](Expr e, const std::optional<Shift>& shift) {
+          Exprs indices(e->operands.begin() + 1, e->operands.end());
+          Expr chosen;
+          for (std::int64_t distance = shift->least; distance <= shift->most; ++distance) {
+            indices[along.axis] = here + pool_.integer(distance);
+            const Expr element = pool_.make(Kind::Read, e.type(), [&] {
+              Exprs all = indices;
+              return all.insert(all.begin(), e[0]), all;
+            }());
+            chosen = chosen ? select(eq(shift->distance, pool_.integer(distance)), element, chosen) : element;
+          }
+          return chosen;
+        });
+  }
+  Map passed;
+  scalar::Rewriter rewriter([&](Expr e) {
+    if (e.is(Kind::Checked)) {
+      Exprs operands = e->operands;
+      operands[0] = operands[0] | ~(is_owned_ & place.exists);
+      return rebuild(e, operands);
+    }
+    if (!e.is(Kind::Read) || !stencil_.kept.contains(e[0])) return e;
+    const Exprs operands{elements_.at(e[0]), e[stencil_.axes[0].axis + 1] - here, e[stencil_.axes[1].axis + 1] - here};
+    if (operands[1].is(0) && operands[2].is(0)) return operands[0];
+    const Expr shifted = pool_.make(Kind::Apply, e.type(), operands, 0, Op::Shifted);
+    if (!neighbours_.contains(shifted))
+      passed.outputs.push_back(
+          {neighbours_[shifted] = pool_.symbol(e.type(), {}, operands[0]->range), {}, {}, shifted});
+    return neighbours_[shifted];
+  });
+  value = rewriter(substitute_indices(value, place.indices));
+  if (!passed.outputs.empty()) add(region, std::move(passed));
+  return value;
+}
+
+void Tiles::add_stage(Region& region, std::size_t stage) {
+  const Place place = place_of([&](const Dependence& along) { return along.spans[stage]; });
+  for (const Output& output : stencil_.stages[stage].outputs) {
+    const Expr value = with_neighbours(region, output.value, stage, place);
+    if (stencil_.kept.contains(output.result)) {
+      elements_[output.result] =
+          let(region, output.base ? select(place.exists, value, elements_.at(output.base)) : value);
+      continue;
+    }
+    Exprs at = output.at;
+    for (Expr& index : at) index = substitute_indices(index, place.indices);
+    store(region, results_.at(output.result), at, let(region, value), place.exists);
+  }
+}
+
+void Tiles::store(Region& region, Expr result, const Exprs& at, Expr value, Expr exists) {
+  const Expr version = another(result);
+  version.symbol().home = result;
+  If owned{function_.label_count++, is_owned_ & exists};
+  add(owned.then, Map{{}, {{version, {}, at, value}}});
+  for (Region* side : {&owned.then, &owned.otherwise}) add(*side, Exit{owned.label});
+  add(region, std::move(owned));
+}
+
+// Tiles that are clear of the borders get a version without tests or clamps, unless the steps dwarf those.
+void Tiles::place_items(Kernel& kernel) {
+  constexpr int kHeavy = 100;
+  ExprSet inner = symbols_defined(kernel.body);
+  inner.insert(kernel.counters.begin(), kernel.counters.end());
+  for (const Axis& axis : axes_) inner.insert(axis.position);
+  scalar::Rewriter renamed;
+  If version{function_.label_count++, pool_.boolean(!counter_ || step_cost() < kHeavy), {}, kernel.body};
+  scalar::Rewriter anywhere;
+  scalar::Rewriter inside;
+  for (std::size_t k = 0; k < axes_.size(); ++k) {
+    const Axis& axis = axes_[k];
+    const Expr position = k < 2 ? axis.origin + kernel.counters[k] : axis.origin;
+    const Expr positive = position + axis.halo * axis.extent;
+    anywhere.replace(axis.position,
+                     stencil_.axes[k].wraps && k < 2 ? positive - quot(positive, axis.extent) * axis.extent : position);
+    inside.replace(axis.position, position);
+    if (k >= 2) continue;
+    ExprSet others = inner;
+    others.erase(axis.position);
+    Exprs values;
+    for_each_statement(version.then, [&](Statement& statement) {
+      for_each_operand(statement, [&](Expr& e) { e ? values.push_back(e) : void(); });
+    });
+    const Interior interior = find_interior(values, axis.position, axis.extent, others, true);
+    scalar::Rewriter facts;
+    for (const auto& [test, outcome] : interior.facts) facts.replace(test, outcome);
+    rewrite_operands(version.then, facts);
+    version.condition = version.condition & (axis.origin >= interior.begin) & (axis.origin + axis.side <= interior.end);
+  }
+  rewrite_operands(kernel.body, anywhere);
+  if (version.condition.is(0)) return;
+  rewrite_operands(version.then, inside);
+  version.then = clone(function_, version.then, renamed);
+  version.otherwise = std::exchange(kernel.body, {});
+  for (Region* side : {&version.then, &version.otherwise}) add(*side, Exit{version.label});
+  add(kernel.body, std::move(version));
+}
+
+Region Tiles::once(const Exprs& arrays, const Exprs& results) {
+  Region region;
+  name_sizes(region);
+  steps_ = most_steps_;
+  Kernel kernel = begin_kernel();
+  for (std::size_t i = 0; i < arrays.size(); ++i) kernel.results.push_back({results_[arrays[i]] = results[i]});
+  for (std::size_t stage = 0; stage < stencil_.stages.size(); ++stage) {
+    add_stage(kernel.body, stage);
+    for (const Output& output : stencil_.stages[stage].outputs) {
+      if (!results_.contains(output.result)) continue;
+      const Expr result = results_[output.result];
+      if (!stencil_.kept.contains(output.result)) {
+        std::ranges::find(kernel.results, result, &KernelResult::array)->base = output.base;
+        continue;
+      }
+      const Place place = place_in(result);
+      store(kernel.body, result, place.indices, elements_[output.result], place.exists);
+    }
+  }
+  place_items(kernel);
+  add(region, std::move(kernel));
+  return region;
+}
+
+Kernel Tiles::pass(const Exprs& sources, const Exprs& results) {
+  Kernel kernel = begin_kernel();
+  for (std::size_t stage = 0; stage < stencil_.inputs; ++stage) add_stage(kernel.body, stage);
+  Loop steps{function_.label_count++, pool_.counter(steps_), steps_, {}, {}, {}, {}};
+  for (std::size_t slot = 0; slot < sources.size(); ++slot) {
+    const Expr array = stencil_.carried[slot];
+    steps.initial.push_back(let(kernel.body, substitute_indices(sources[slot], place_in(array).indices)));
+    steps.carried.push_back(elements_[array] = pool_.symbol(array.type(), {}, array->range));
+    steps.results.push_back(pool_.symbol(array.type(), {}, array->range));
+  }
+  for (std::size_t stage = stencil_.inputs; stage < stencil_.stages.size(); ++stage) add_stage(steps.body, stage);
+  Exit next{steps.label};
+  for (const Expr array : stencil_.next) next.values.push_back(elements_.at(array));
+  add(steps.body, std::move(next));
+  scalar::Rewriter counted;
+  counted.replace(counter_, first_step_ + steps.counter);
+  rewrite_operands(steps.body, counted);
+  const Exprs last = steps.results;
+  add(kernel.body, std::move(steps));
+  for (std::size_t slot = 0; slot < results.size(); ++slot) {
+    const Place place = place_in(results[slot]);
+    store(kernel.body, results[slot], place.indices, last[slot], place.exists);
+  }
+  place_items(kernel);
+  return kernel;
+}
+
+}  // namespace matfuse::plan

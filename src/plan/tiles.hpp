@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+
+#include "plan/stencil_schedule.hpp"
+
+namespace matfuse::plan {
+
+/// Builds a GPU's kernel for a stencil. A block holds a tile of each array in its threads' registers for several steps,
+/// after which all but a halo is still right. An item is one element, and gets its neighbours' values by Op::Shifted.
+class Tiles final : public StencilSchedule {
+ public:
+  Tiles(graph::Function& function, Stencil stencil, int site, Expr trips, Expr counter);
+
+  graph::Region once(const Exprs& arrays, const Exprs& results) override;
+
+ private:
+  struct Axis {
+    Expr extent;
+    Expr position;  ///< Of the item's element, which may lie outside the arrays.
+    int side = 1;   ///< Of a tile.
+    Expr halo{};
+    Expr origin{};  ///< Of the item's tile.
+  };
+  /// Where a stage's or an array's elements are for the item, and whether there is one.
+  struct Place {
+    Exprs indices;
+    Expr exists;
+  };
+
+  void name_sizes(graph::Region& region) override;
+  graph::Kernel pass(const Exprs& sources, const Exprs& results) override;
+
+  int step_cost() const;
+  int exchanged_bytes() const;
+  void choose_shape();
+  int best_steps() const;
+  Expr halo_for(std::size_t axis, Expr steps) const;
+  graph::Kernel begin_kernel();
+  Place place_of(const std::function<Span(const Dependence&)>& span_along) const;
+  Place place_in(Expr array) const;
+  Expr with_neighbours(graph::Region& region, Expr value, std::size_t stage, const Place& place);
+  Expr let(graph::Region& region, Expr value) const;
+  void add_stage(graph::Region& region, std::size_t stage);
+  void store(graph::Region& region, Expr result, const Exprs& at, Expr value, Expr exists);
+  void place_items(graph::Kernel& kernel);
+
+  std::vector<Axis> axes_;  ///< The fastest first.
+  std::array<int, 2> held_{};
+  Expr is_owned_;  ///< Whether the item's element is not in the halo.
+  graph::ExprMap<Expr> elements_;
+  graph::ExprMap<Expr> neighbours_;
+  graph::ExprMap<Expr> results_;
+};
+
+}  // namespace matfuse::plan
