@@ -92,6 +92,14 @@ def test_device_memory_and_a_stream_of_the_callers(shell, library, device):
     assert shell.execute(compile_c(shell, library, "tests/c/streams.c"), "grow.mfm").stdout == "6\n"
 
 
+def test_a_queued_launch_reports_a_failed_check_at_the_wait(shell, library, device):
+    shell.write(pick="function y = pick(x, k)\ny = x(k);")
+    shell("build", "pick.m", "--args", "double(:,1), double(:,1)", "--target", device, "-o", "pick.mfm")
+    printed = shell.execute(compile_c(shell, library, "tests/c/queued_check.c"), "pick.mfm", device).stdout
+    assert re.match(r"pick\.m:2:\d+: error: index 4 is out of range", printed)
+    assert printed.endswith("\n30 20 10\n")
+
+
 def test_runtime_is_small_and_stands_alone(shell, library):
     shell.execute("strip", library, "-o", "stripped.so")
     assert (shell.folder / "stripped.so").stat().st_size < 1_000_000
