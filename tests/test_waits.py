@@ -5,7 +5,7 @@ import json
 import matfuse
 import numpy as np
 import pytest
-from matfuse._core import cuda_waits
+from matfuse._core import cuda_graphs_launched, cuda_waits
 from numpy.testing import assert_allclose
 
 GRADIENTS = """
@@ -114,6 +114,24 @@ def test_a_test_of_convergence_waits_once_in_each_pass(source, upload):
     count, results = waits_in(matfuse.function(file), upload(x), 6)
     assert count <= 7
     assert_as_on_the_cpu(file, results, x, 6)
+
+
+def test_a_loop_with_totals_is_replayed(source, upload):
+    function, x = matfuse.function(source(GRADIENTS.format(""))), upload(np.random.default_rng(0).random(64))
+    before = cuda_graphs_launched()
+    for _ in range(4):
+        function(x, 10)
+    assert cuda_graphs_launched() > before
+
+
+def test_a_scalar_argument_on_the_gpu_stays_there(source, upload):
+    x = upload(np.arange(50.0))
+    function = matfuse.function(source("y = x * n; s = sum(x) / n;"))
+    _, s = function(x, 25)
+    count, (y, again) = waits_in(function, x, s)
+    assert count == 0
+    assert_allclose(np.asarray(y), np.arange(50.0) * 49)
+    assert float(again) == 25
 
 
 def test_the_general_copy_of_a_loop_fetches_its_scalars(source, upload):

@@ -51,12 +51,20 @@ Signature with_short_axes(Signature signature, std::span<const mf_array> argumen
   return signature;
 }
 
+// Code for the GPU that expects a scalar on the host would have to wait for this one.
+bool is_scalar_on_device(const mf_array& array) { return array.device != MF_CPU && element_count(array) == 1; }
+
 // Equal for arguments of one kind, and much quicker to compare than their types.
 std::uint64_t kind_of(const mf_array& array) {
   std::uint64_t kind = static_cast<std::uint64_t>(array.type) * 2 + (array.is_complex != 0 ? 1 : 0);
   kind = kind * 4 + (has_layout(array, Layout::ColumnMajor) ? 0 : has_layout(array, Layout::RowMajor) ? 1 : 2);
   for (int axis = 0; axis < array.rank; ++axis) kind = kind * 4 + std::min<std::int64_t>(array.extents[axis], 2);
-  return (kind * 16 + array.rank) * 2 + (is_long_and_thin(array) ? 1 : 0);
+  return (kind * 16 + array.rank) * 4 + (is_long_and_thin(array) ? 1 : is_scalar_on_device(array) ? 2 : 0);
+}
+
+void mark_scalars_on_device(graph::Function& function, std::span<const mf_array> arguments) {
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    function.parameters.at(i).is_on_device = is_scalar_on_device(arguments[i]);
 }
 
 std::uint64_t kind_of(int nargout, Device device) { return 2UL * nargout + static_cast<int>(device); }
@@ -206,6 +214,7 @@ void JitFunction::add_variables(Inputs& inputs, const runtime::Instance& instanc
 std::string JitFunction::compile(const Request& request, const Signature& signature) {
   const Entry entry{library_, *definition_, with_short_axes(signature, request.arrays), request.nargout};
   lang::Lowered function = lower_entry(entry);
+  mark_scalars_on_device(function, request.arrays);
   format::Kernel kernel = begin_kernel(entry);
   include_results(kernel, function);
   // The results' ranks must not depend on the sizes of this call.
@@ -224,7 +233,7 @@ std::string JitFunction::module_for(const Request& request, const Inputs& inputs
   const plan::Machine machine = this_machine(request.device);
   std::string key = fmt::format("{} {} {} {} {}", identity_, name_of(machine.device), name_of(machine.isa), machine.sm,
                                 request.nargout);
-  for (const mf_array& array : request.arrays) key += fmt::format(" {}", array.rank);
+  for (const mf_array& array : request.arrays) key += fmt::format(" {} {}", array.rank, is_scalar_on_device(array));
   append_key(key, with_short_axes(signature, request.arrays));
   std::optional<std::string> outcome = find_cached(key);
   if (!outcome) {

@@ -72,7 +72,8 @@ class Flows {
  public:
   explicit Flows(Function& function) {
     for (const Parameter& parameter : function.parameters) {
-      if (parameter.array && is_large(parameter.array)) born_on_device.insert(parameter.array);
+      if (parameter.array && (parameter.is_on_device || is_large(parameter.array)))
+        born_on_device.insert(parameter.array);
     }
     visit(function.body);
   }
