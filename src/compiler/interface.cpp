@@ -55,7 +55,7 @@ void add_variant(format::Kernel& kernel, lang::Lowered& function, const Target& 
   // Callers still say how many results they want of a kernel that never returns.
   while (!function.returns && kernel.results.size() < kernel.outputs.size())
     kernel.results.push_back({kernel.outputs[kernel.results.size()], {}});
-  add_new(kernel.libraries, libraries_used(function));
+  add_new(kernel.libraries, libraries_used(function, target.machine));
   add_new(kernel.warnings, function.warnings);
   format::Variant& variant = kernel.variants.emplace_back(generate_code(function, target));
   variant.outputs = function.outputs;

@@ -30,10 +30,12 @@ std::vector<plan::Refusal> plan_kernels(graph::Function& function, const plan::M
   finish_pass(function, "select_under_masks");
   plan::share_equals(function);
   finish_pass(function, "share_equals");
+  plan::interleave_transforms(function, machine);
+  finish_pass(function, "interleave_transforms");
   plan::assign_layouts(function);
   finish_pass(function, "assign_layouts");
 
-  std::vector<plan::Refusal> refusals = plan::fuse(function);
+  std::vector<plan::Refusal> refusals = plan::fuse(function, machine);
   finish_pass(function, "fuse");
 
   plan::unroll_windows(function);
@@ -63,6 +65,8 @@ std::vector<plan::Refusal> plan_kernels(graph::Function& function, const plan::M
   finish_pass(function, "fuse_scans");
   plan::separate_scratch(function);
   finish_pass(function, "separate_scratch");
+  plan::place_library_loops(function, machine);
+  finish_pass(function, "place_library_loops");
   plan::parallelize_loops(function, machine);
   finish_pass(function, "parallelize_loops");
   plan::sink_fills(function);
@@ -112,14 +116,17 @@ format::Variant generate_code(graph::Function& function, const Target& target) {
   return variant;
 }
 
-std::vector<std::string> libraries_used(graph::Function& function) {
-  std::vector<std::string> libraries;
+std::vector<std::string> libraries_used(graph::Function& function, const plan::Machine& machine) {
+  bool uses_blas = false;
+  bool only_multiplies = true;
   graph::for_each_statement(function.body, [&](graph::Statement& statement) {
     const auto* call = statement.as<graph::LibraryCall>();
-    const std::string_view library = call != nullptr ? abi::info(call->routine).library : "";
-    if (!library.empty() && std::ranges::count(libraries, library) == 0) libraries.emplace_back(library);
+    if (call == nullptr || abi::info(call->routine).library.empty()) return;
+    uses_blas = true;
+    only_multiplies &= call->routine == abi::Routine::Multiply;
   });
-  return libraries;
+  if (!uses_blas) return {};
+  return {std::string(only_multiplies && machine.device == Device::Cuda ? abi::kDeviceBlas : abi::kHostBlas)};
 }
 
 }  // namespace matfuse::compiler

@@ -30,6 +30,6 @@ std::vector<plan::Refusal> plan_kernels(graph::Function& function, const plan::M
 /// All the way from an array graph to machine code.
 format::Variant generate_code(graph::Function& function, const Target& target);
 
-std::vector<std::string> libraries_used(graph::Function& function);
+std::vector<std::string> libraries_used(graph::Function& function, const plan::Machine& machine);
 
 }  // namespace matfuse::compiler

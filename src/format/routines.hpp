@@ -20,7 +20,7 @@ enum class Routine : std::uint8_t {
   Sort,
   /// (re, im) -> (re, im), unscaled. Numbers: whether it is the inverse, whether the input has an imaginary part,
   /// whether the result has one, how many axes are transformed, the extent before them, theirs, and the extent after
-  /// them.
+  /// them. Last, for the planner alone, come the extents of the axes before them.
   Fourier,
   Divide,       ///< As Solve, and then the rank, or rcond if A is square. More numbers: whether to use least squares
                 ///< anyway, and whether an rcond above eps must be more than a lower bound.
@@ -44,7 +44,28 @@ enum class Routine : std::uint8_t {
   /// negative zero. Numbers: rows, columns, ranks for each column.
   Select,
   Reinterpret,  ///< X -> the same bytes.
+  /// X -> Y, an unscaled Fourier transform in which complex arrays are interleaved. Numbers: a Direction, whether the
+  /// batch varies faster than the transformed axes, its size, how many axes there are, and their lengths, fastest
+  /// first.
+  Transform,
 };
+
+/// Added to a routine's number where the code around the call runs on a GPU, so that the routine had better too.
+inline constexpr int kFromDevice = 0x80;
+
+/// The spectrum of real data is cut to the first n / 2 + 1 places of its fastest axis.
+enum class Direction : std::uint8_t { Forward, Inverse, FromReal, ToReal };
+inline constexpr int kMostTransformedAxes = 3;
+
+/// Those that a GPU's library has.
+constexpr bool is_factorisation(Routine routine) {
+  return routine == Routine::Solve || (routine >= Routine::Divide && routine <= Routine::Eigenvalues);
+}
+/// The host is done sooner with fewer multiplications than this.
+inline constexpr double kLeastFactoredOnDevice = 256.0 * 256 * 256;
+
+inline constexpr std::string_view kHostBlas = "openblas";
+inline constexpr std::string_view kDeviceBlas = "cublas";
 
 struct RoutineInfo {
   std::string_view name;
@@ -53,9 +74,9 @@ struct RoutineInfo {
 };
 
 inline constexpr auto kRoutines = std::to_array<RoutineInfo>({
-    {"multiply", "openblas", false},
-    {"solve", "openblas", false},
-    {"eigen", "openblas", false},
+    {"multiply", kHostBlas, false},
+    {"solve", kHostBlas, false},
+    {"eigen", kHostBlas, false},
     {"find", "", false},
     {"print", "", true},
     {"measure", "", false},
@@ -63,23 +84,24 @@ inline constexpr auto kRoutines = std::to_array<RoutineInfo>({
     {"clock", "", true},
     {"sort", "", false},
     {"fourier", "", false},
-    {"divide", "openblas", false},
-    {"invert", "openblas", false},
-    {"lu", "openblas", false},
-    {"cholesky", "openblas", false},
-    {"qr", "openblas", false},
-    {"svd", "openblas", false},
-    {"eigenvalues", "openblas", false},
-    {"schur", "openblas", false},
-    {"hessenberg", "openblas", false},
-    {"balance", "openblas", false},
-    {"sylvester", "openblas", false},
-    {"sqrtm", "openblas", false},
-    {"logm", "openblas", false},
-    {"mpower", "openblas", false},
+    {"divide", kHostBlas, false},
+    {"invert", kHostBlas, false},
+    {"lu", kHostBlas, false},
+    {"cholesky", kHostBlas, false},
+    {"qr", kHostBlas, false},
+    {"svd", kHostBlas, false},
+    {"eigenvalues", kHostBlas, false},
+    {"schur", kHostBlas, false},
+    {"hessenberg", kHostBlas, false},
+    {"balance", kHostBlas, false},
+    {"sylvester", kHostBlas, false},
+    {"sqrtm", kHostBlas, false},
+    {"logm", kHostBlas, false},
+    {"mpower", kHostBlas, false},
     {"parse", "", false},
     {"select", "", false},
     {"reinterpret", "", false},
+    {"transform", "", false},
 });
 
 constexpr const RoutineInfo& info(Routine routine) { return kRoutines[static_cast<int>(routine)]; }

@@ -4,6 +4,7 @@
 
 #include "base/diagnostic.hpp"
 #include "base/rebind.hpp"
+#include "format/routines.hpp"
 #include "graph/traverse.hpp"
 #include "loop/schedules.hpp"
 #include "plan/scan.hpp"
@@ -198,8 +199,9 @@ void HostEmitter::emit_node(const graph::LibraryCall& node) {
     buffers.push_back(storage(result).buffer);
   }
   const auto small = [&](auto value) { return b_.integer(static_cast<int>(value), Element::I32); };
+  const int routine = static_cast<int>(node.routine) + (machine_.is_gpu() ? abi::kFromDevice : 0);
   const Values arguments{
-      launch_,           site_value(),        small(node.routine), small(node.type), small(node.is_complex),
+      launch_,           site_value(),        small(routine), small(node.type), small(node.is_complex),
       pack(b_, buffers), pack(b_, numbers, 1)};
   stop_if(ne(b_.call(Import::CallLibrary, Element::I32, arguments), 0));
 }

@@ -6,6 +6,7 @@
 #include "graph/traverse.hpp"
 #include "plan/cost.hpp"
 #include "plan/passes.hpp"
+#include "plan/transforms.hpp"
 #include "scalar/polynomial.hpp"
 
 namespace matfuse::plan {
@@ -34,7 +35,8 @@ struct Root {
 struct Place {
   Root* root;
   Exprs loops{};
-  std::uint32_t axes = 0;  ///< The levels among `loops` whose order is not decided yet.
+  std::uint32_t axes = 0;      ///< The levels among `loops` whose order is not decided yet.
+  std::uint32_t unrolled = 0;  ///< The levels that only choose the part of a pair that this is for.
   bool is_guarded = false;
   bool is_nested = false;  ///< In one of the root's regions.
   std::uint32_t depth = 0;
@@ -61,14 +63,27 @@ bool is_fresh(const Map& map) {
   return std::ranges::all_of(map.outputs, [&](const Output& output) { return !output.base && output.at == map.axes; });
 }
 
+// Whether a use is for half of a spectrum, and so stays among half of the elements.
+bool takes_half(const Use& use) {
+  return std::ranges::any_of(use.place.loops, [&](Expr loop) {
+    const auto is_halved = [&](Expr extent) { return loop[0] != extent && loop[0] == half_spectrum(extent); };
+    return use.place.unrolled != 0 &&
+           std::ranges::any_of(loop[0].is(Op::Min) ? loop[0]->operands : extents_of(use.read[0]), is_halved);
+  });
+}
+
 // Whether a use would evaluate some element more than once.
 bool repeats(const Use& use) {
   if (use.place.is_nested) return true;
+  if (takes_half(use) && use.place.loops.size() == extents_of(use.read[0]).size() + 1 &&
+      (use.read->levels | use.place.unrolled) == use.place.axes)
+    return false;
   const Expr read = use.read;
   Expr evaluations = read.pool().integer(1);
   bool is_one_to_one = true;
   for (const Expr loop : use.place.loops) {
     const std::uint32_t bit = 1U << loop.level();
+    if ((use.place.unrolled & bit) != 0) continue;
     if ((use.place.axes & bit) == 0 && bit > read->levels) continue;  // Hoisted out of it.
     evaluations = evaluations * loop[0];
     is_one_to_one &= (read->levels & bit) != 0;
@@ -91,8 +106,8 @@ bool covers(const Use& use) {
 
 class RegionFuser {
  public:
-  RegionFuser(Function& function, Region& region, std::vector<Refusal>& refusals)
-      : function_(function), refusals_(refusals) {
+  RegionFuser(Function& function, const Machine& machine, Region& region, std::vector<Refusal>& refusals)
+      : function_(function), is_gpu_(machine.is_gpu()), refusals_(refusals) {
     for (Statement& statement : region) {
       for (const Expr array : arrays_used(statement)) ++readers_[array];
     }
@@ -140,6 +155,8 @@ class RegionFuser {
       place.loops.push_back(e[0]);
       place.axes &= ~(1U << e[0].level());
     }
+    if (is_gpu_ && e.is(Kind::Pick) && e[0].is(Kind::Index) && e[0][0].is(2))
+      place.unrolled |= place.axes & 1U << e[0].level();
     for (const Expr operand : e->operands) {
       collect(operand, place);
       place.is_guarded |= e.is(Kind::Cond);
@@ -216,7 +233,8 @@ class RegionFuser {
     if (weight.cost <= kViewCost || is_shared_slice) return "";
     if (any([](const Use& use) { return use.place.is_nested; })) return "it is used inside a loop or a branch";
     if (any(repeats)) return "each element is used many times";
-    const auto count = std::ranges::count_if(uses, [](const Use& use) { return !use.place.loops.empty(); });
+    const auto count = std::ranges::count_if(uses, [](const Use& use) { return !use.place.loops.empty(); }) -
+                       std::ranges::count_if(uses, takes_half) / 2;
     const bool is_outer_product = !weight.streams && extents_of(output.result).size() > 1;
     return (count - 1) * weight.cost > (is_outer_product ? kOuterProductBudget : kMemoryRoundTrip)
                ? "it is used more than once, and costly to recompute"
@@ -275,6 +293,7 @@ class RegionFuser {
   }
 
   Function& function_;
+  bool is_gpu_;
   std::vector<Refusal>& refusals_;
   std::deque<Root> roots_;  ///< Last statement first.
   ExprMap<Weight> weights_;
@@ -287,17 +306,17 @@ class RegionFuser {
   ExprMap<Expr> merged_bodies_;
 };
 
-void fuse_region(Function& function, Region& region, std::vector<Refusal>& refusals) {
-  const RegionFuser fuser(function, region, refusals);
+void fuse_region(Function& function, const Machine& machine, Region& region, std::vector<Refusal>& refusals) {
+  const RegionFuser fuser(function, machine, region, refusals);
   for (Statement& statement : region)
-    for_each_region(statement, [&](Region& inner) { fuse_region(function, inner, refusals); });
+    for_each_region(statement, [&](Region& inner) { fuse_region(function, machine, inner, refusals); });
 }
 
 }  // namespace
 
-std::vector<Refusal> fuse(Function& function) {
+std::vector<Refusal> fuse(Function& function, const Machine& machine) {
   std::vector<Refusal> refusals;
-  fuse_region(function, function.body, refusals);
+  fuse_region(function, machine, function.body, refusals);
   return refusals;
 }
 

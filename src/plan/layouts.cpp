@@ -126,6 +126,10 @@ class LayoutAssigner {
 
   // BLAS reads a transposed or row-major operand as it lies.
   void lay_out(LibraryCall& call, const std::function<void(Expr&, Layout)>& conform) {
+    if (call.routine == abi::Routine::Transform) {
+      conform(call.arrays[0], function_.order);
+      return set_order(call.results[0], function_.order);
+    }
     const bool is_real_product = call.routine == abi::Routine::Multiply && !call.is_complex;
     for (std::size_t i = 0; i < call.arrays.size(); ++i) {
       Expr& operand = call.arrays[i];

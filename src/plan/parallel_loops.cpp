@@ -135,7 +135,8 @@ class Parallelizer {
   // Its passes are independent, but need the host's libraries or memory.
   bool is_for_tasks(Statement& statement) {
     auto* loop = statement.as<Loop>();
-    return loop != nullptr && find_independence(function_, *loop).obstacle.empty() && !runs_on_gpu(*loop);
+    return loop != nullptr && !calls_device_library(statement) &&
+           find_independence(function_, *loop).obstacle.empty() && !runs_on_gpu(*loop);
   }
 
   bool runs_on_gpu(Loop& loop) {

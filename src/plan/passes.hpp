@@ -15,6 +15,9 @@ void share_equals(graph::Function& function);
 /// y(m) = f(x(m)) and sum(x(m)) go through a list of the mask's true positions. This tests each element instead.
 void select_under_masks(graph::Function& function);
 
+/// Puts each Fourier transform in the form that a GPU's library takes.
+void interleave_transforms(graph::Function& function, const Machine& machine);
+
 /// Gives every array its strides, and adds a copy wherever a library or a label needs other strides than it has.
 /// Fusion then folds most of those copies into their producers.
 void assign_layouts(graph::Function& function);
@@ -28,7 +31,7 @@ struct Refusal {
 
 /// The front end makes a map for each operator. This substitutes producers into their consumers and merges maps
 /// over the same points, so that only what is reused, or needed whole, reaches memory.
-std::vector<Refusal> fuse(graph::Function& function);
+std::vector<Refusal> fuse(graph::Function& function, const Machine& machine);
 
 /// Spells out the reductions over short sliding windows, which then are stencils like any other.
 void unroll_windows(graph::Function& function);
@@ -67,6 +70,9 @@ void separate_scratch(graph::Function& function);
 
 /// Where a time loop is a stencil but for being written element by element, turns its inner loops into maps.
 void write_stencils_as_maps(graph::Function& function, const Machine& machine);
+
+/// A loop that calls a GPU's libraries is quicker on the host if all its arrays are small. This lets the sizes choose.
+void place_library_loops(graph::Function& function, const Machine& machine);
 
 /// Makes kernels of the loops whose passes are independent or only accumulate. For a GPU, it also marks the loops that
 /// stay on the host, kernels and all.

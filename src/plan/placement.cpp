@@ -5,6 +5,9 @@
 #include "format/routines.hpp"
 #include "plan/batch.hpp"
 #include "plan/cost.hpp"
+#include "plan/dependence.hpp"
+#include "plan/passes.hpp"
+#include "plan/versions.hpp"
 
 namespace matfuse::plan {
 namespace {
@@ -22,6 +25,13 @@ bool is_short(const Statement& loop) {
   Region run{loop};
   const Expr trips = loop.as<Loop>()->trips;
   return trips && (work_of(trips.pool(), run, {}) < kLaunchCost).is(1);
+}
+
+bool suits_device(const LibraryCall& call) {
+  const bool is_known = call.routine == abi::Routine::Multiply || call.routine == abi::Routine::Transform ||
+                        is_factorisation(call.routine);
+  return is_known &&
+         std::ranges::any_of(call.arrays, [](Expr array) { return element_count(array)->range.high > kMostOnHost; });
 }
 
 // Sorts the work of a loop's body by the side that does it.
@@ -63,9 +73,11 @@ class Traffic {
       } else if (const auto* grow = statement.as<Grow>()) {
         grown_.insert(grow->result);
       } else if (const auto* call = statement.as<LibraryCall>()) {
-        has_host_work |= !abi::info(call->routine).has_effect && std::ranges::any_of(call->arrays, [&](Expr array) {
-          return changing_.contains(array) && element_count(array)->range.high > kMostOnHost;
-        });
+        has_device_work |= suits_device(*call);
+        has_host_work |= !suits_device(*call) && !abi::info(call->routine).has_effect &&
+                         std::ranges::any_of(call->arrays, [&](Expr array) {
+                           return changing_.contains(array) && element_count(array)->range.high > kMostOnHost;
+                         });
       } else {
         const bool makes_arrays = loop != nullptr && std::ranges::any_of(loop->results, &Expr::is_array);
         has_host_work |=
@@ -80,7 +92,81 @@ class Traffic {
   ExprSet grown_;  ///< What is appended to them is too little for a launch.
 };
 
+// Whether the device is quicker at a call. A size that is not known before the loop is taken to be large.
+Expr is_large(const LibraryCall& call, const ExprSet& unknown) {
+  constexpr double kLeastProduct = 1 << 20;
+  constexpr double kLeastTransform = 1 << 13;
+  const auto size = [&](Expr count) {
+    return is_independent(count, unknown) ? convert(Element::F64, count) : count.pool().real(Element::F64, 1e9);
+  };
+  const Expr elements = size(element_count(call.arrays[0]));
+  if (call.routine == abi::Routine::Transform) return elements >= kLeastTransform;
+  if (call.routine == abi::Routine::Multiply) return elements * size(call.numbers[1]) >= kLeastProduct;
+  const Expr rows = size(call.numbers[0]);
+  return elements * min(rows, elements / rows) >= abi::kLeastFactoredOnDevice;
+}
+
+// Whether any one step of a pass would take the host longer than a few launches.
+Expr has_large_step(Pool& pool, Region& body, const ExprSet& unknown) {
+  constexpr double kLeastWork = 1 << 18;
+  Expr found = pool.boolean(false);
+  for (Statement& statement : body) {
+    if (const auto* call = statement.as<LibraryCall>()) {
+      if (suits_device(*call)) found = found | is_large(*call, unknown);
+    } else if (calls_device_library(statement)) {
+      for_each_region(statement, [&](Region& inner) { found = found | has_large_step(pool, inner, unknown); });
+    } else if (statement.as<Map>() != nullptr ? !is_tiny(*statement.as<Map>()) : statement.as<Loop>() != nullptr) {
+      Region step{statement};
+      found = found | (work_of(pool, step, unknown) >= kLeastWork);
+    }
+  }
+  return found;
+}
+
+Region on_either_side(Function& function, Statement& statement) {
+  Loop& loop = *statement.as<Loop>();
+  Region whole{statement};
+  const Expr pays = has_large_step(*function.pool, loop.body, symbols_defined(whole));
+  whole.front().is_on_host = pays.is(0);
+  if (pays.is(Kind::Constant)) return whole;
+  const auto on = [&](bool is_on_host) -> Version {
+    return [&, is_on_host](const Exprs& results) {
+      scalar::Rewriter renamed;
+      for (std::size_t i = 0; i < results.size(); ++i) renamed.replace(loop.results[i], results[i]);
+      Region copy = clone(function, whole, renamed);
+      copy.front().is_on_host = is_on_host;
+      return copy;
+    };
+  };
+  return choose_version(function, statement.site, loop.results, pays, on(false), on(true));
+}
+
+void place_library_loops(Function& function, Region& region) {
+  const auto may_become_kernel = [&](Loop& loop) {
+    return std::ranges::none_of(loop.body, calls_device_library) && find_independence(function, loop).obstacle.empty();
+  };
+  for (auto at = region.begin(); at != region.end(); ++at) {
+    if (!calls_device_library(*at) || belongs_on_host(*at, may_become_kernel)) continue;
+    if (at->as<Loop>() == nullptr) {
+      for_each_region(*at, [&](Region& inner) { place_library_loops(function, inner); });
+    } else {
+      region.splice(at, on_either_side(function, *at));
+      at = std::prev(region.erase(at));
+    }
+  }
+}
+
 }  // namespace
+
+bool calls_device_library(Statement& statement) {
+  bool calls = statement.as<LibraryCall>() != nullptr && suits_device(*statement.as<LibraryCall>());
+  for_each_region(statement, [&](Region& inner) { calls = calls || std::ranges::any_of(inner, calls_device_library); });
+  return calls;
+}
+
+void place_library_loops(Function& function, const Machine& machine) {
+  if (machine.is_gpu()) place_library_loops(function, function.body);
+}
 
 bool belongs_on_host(Statement& statement, const std::function<bool(Loop&)>& becomes_kernel) {
   auto* loop = statement.as<Loop>();

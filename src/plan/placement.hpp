@@ -8,4 +8,7 @@ namespace matfuse::plan {
 /// data back and forth in every pass. `becomes_kernel` tells which loops run on the device as a whole.
 bool belongs_on_host(graph::Statement& statement, const std::function<bool(graph::Loop&)>& becomes_kernel);
 
+/// Whether it holds a call, at any depth, that a GPU's libraries may take.
+bool calls_device_library(graph::Statement& statement);
+
 }  // namespace matfuse::plan

@@ -162,10 +162,15 @@ std::int32_t run_on_device(Launch& launch, std::int64_t kernel, const std::uint6
 std::int32_t call_library(Launch& launch, std::int32_t site, std::int32_t routine, std::int32_t type,
                           std::int32_t is_complex, Buffer* const* buffers, const std::int64_t* numbers) {
   guarded(launch, site, [&] {
-    if (launch.variant.device == Device::Cuda) Batch::flush();
+    const Caller caller = launch.variant.device == Device::Cpu ? Caller::Cpu
+                          : routine < abi::kFromDevice         ? Caller::HostOfGpu
+                                                               : Caller::Gpu;
+    const auto wanted = static_cast<abi::Routine>(routine % abi::kFromDevice);
+    const RoutineCall call{static_cast<Class>(type), is_complex != 0, buffers, numbers};
+    if (caller != Caller::Cpu) Batch::flush();
+    if (caller == Caller::Gpu && enqueue_routine(wanted, call)) return true;
     launch.collect_device_failure();
-    if (!launch.has_failed)
-      run_routine(static_cast<abi::Routine>(routine), {static_cast<Class>(type), is_complex != 0, buffers, numbers});
+    if (!launch.has_failed) run_routine(wanted, call, caller);
     return true;
   });
   return launch.has_failed ? 1 : 0;

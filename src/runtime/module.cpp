@@ -28,7 +28,7 @@ Module::Module(std::string_view bytes, Device device, std::string origin)
       if (std::ranges::none_of(kernel.variants, fits))
         throw Error(origin_ + ": the module's code is for newer GPUs than this one, which is sm_" + std::to_string(sm));
     }
-    for (const std::string& library : kernel.libraries) require_library(library);
+    require_libraries(kernel.libraries, device);
     kernels_.emplace_back(kernel, device);
   }
 }

@@ -6,9 +6,10 @@
 namespace matfuse::runtime::blas {
 namespace {
 
+constexpr const char* kFile = "libopenblas.so.0";
+
 const SharedLibrary& library() {
-  static const SharedLibrary openblas("libopenblas.so.0",
-                                      "dense algebra needs OpenBLAS: install it (Debian: libopenblas0-pthread)");
+  static const SharedLibrary openblas(kFile, "dense algebra needs OpenBLAS: install it (Debian: libopenblas0-pthread)");
   return openblas;
 }
 
@@ -162,6 +163,11 @@ void multiply_into(const Factor<T>& a, const Factor<T>& b, T* c) {
 }
 
 void open() { library(); }
+
+bool is_installed() {
+  static const bool kIsInstalled = dlopen(kFile, RTLD_NOW | RTLD_LOCAL) != nullptr;
+  return kIsInstalled;
+}
 
 ThreadLimit::ThreadLimit(std::span<Buffer* const> operands)
     : is_limited_(std::ranges::all_of(operands, [](const Buffer* a) { return a->bytes() <= 128 << 10; }) ||

@@ -158,13 +158,19 @@ bool has_imaginary_part(const RoutineCall& call, int inputs) {
   return false;
 }
 
+template <class Visitor>
+void with_number_type(bool is_single, bool is_complex, Visitor visit) {
+  const auto in_precision = [&]<class R>(R real) { is_complex ? visit(std::complex<R>{}) : visit(real); };
+  is_single ? in_precision(float{}) : in_precision(double{});
+}
+
 /// Calls `visit` with the Operands of a call that has so many inputs.
 template <class Visitor>
 void with_element_type(const RoutineCall& call, int inputs, Visitor visit) {
-  const auto in_precision = [&]<class R>(R) {
-    has_imaginary_part<R>(call, inputs) ? visit(Operands<std::complex<R>>(call)) : visit(Operands<R>(call));
-  };
-  call.type == Class::Single ? in_precision(float{}) : in_precision(double{});
+  const bool is_single = call.type == Class::Single;
+  const bool is_complex =
+      is_single ? has_imaginary_part<float>(call, inputs) : has_imaginary_part<double>(call, inputs);
+  with_number_type(is_single, is_complex, [&]<class T>(T) { visit(Operands<T>(call)); });
 }
 
 template <class Visitor>

@@ -165,10 +165,9 @@ struct OrthogonalFactors {
 
 /// The basic solution, in which only as many unknowns as the rank are not 0; and that rank.
 template <class T>
-std::pair<Matrix<T>, int> least_squares(Matrix<T> a, const Matrix<T>& b) {
+std::pair<Matrix<T>, int> least_squares(Matrix<T> a, const Matrix<T>& b, Real<T> tolerance) {
   const int unknowns = a.columns();
   const int most = std::min(a.rows(), unknowns);
-  const Real<T> tolerance = static_cast<Real<T>>(std::max(a.rows(), unknowns)) * kEpsilon<T>;
   const T rest = a.is_finite() ? 0 : std::numeric_limits<Real<T>>::quiet_NaN();
   Matrix<T> x(unknowns, b.columns(), [&](int, int) { return rest; });
   if (rest != T{} || most == 0) return {std::move(x), most};
@@ -189,12 +188,25 @@ std::pair<Matrix<T>, int> least_squares(Matrix<T> a, const Matrix<T>& b) {
   return {std::move(x), rank};
 }
 
-void solve_system(const RoutineCall& call, bool gives_condition) {
+/// The order of the rows, and the determinant.
+template <class T>
+void store_exchanges(const Operands<T>& operands, const int* pivots, const T* diagonal, std::int64_t stride) {
+  const Matrix<int> order(operands.extent(0), 1, [](int i, int) { return i + 1; });
+  T determinant = 1;
+  for (int i = 0; i < std::min(operands.extent(0), operands.extent(1)); ++i) {
+    std::swap(order[i], order[pivots[i] - 1]);
+    determinant *= pivots[i] - 1 == i ? diagonal[i * stride] : -diagonal[i * stride];
+  }
+  operands.template store_as<double>(2, order);
+  operands.store(3, Matrix<T>(1, 1, [&](int, int) { return determinant + T{}; }));
+}
+
+void solve_system(const RoutineCall& call, bool gives_condition, double tolerance, bool is_reduced = false) {
   with_operands(call, 2, [&]<class T>(const Operands<T>& operands) {
     Matrix<T> a = operands.load(0, operands.extent(0), operands.extent(1));
     const Matrix<T> b = operands.load(1, a.rows(), operands.extent(2), a.rows() == a.columns() ? 2 : -1);
-    if (a.rows() != a.columns() || (gives_condition && operands.flag(3))) {
-      const auto [x, rank] = least_squares(std::move(a), b);
+    if (a.rows() != a.columns() || is_reduced || (gives_condition && operands.flag(3))) {
+      const auto [x, rank] = least_squares(std::move(a), b, static_cast<Real<T>>(tolerance));
       operands.store(2, x);
       if (gives_condition) operands.store_number(3, rank);
       return;
@@ -209,9 +221,35 @@ void solve_system(const RoutineCall& call, bool gives_condition) {
 
 }  // namespace
 
-void solve(const RoutineCall& call) { solve_system(call, false); }
+void solve(const RoutineCall& call) { solve_system(call, false, rank_tolerance(call)); }
 
-void divide(const RoutineCall& call) { solve_system(call, true); }
+void divide(const RoutineCall& call) { solve_system(call, true, rank_tolerance(call)); }
+
+double rank_tolerance(const RoutineCall& call) {
+  return std::max(call.extent(0), call.extent(1)) * (call.type == Class::Single ? kEpsilon<float> : kEpsilon<double>);
+}
+
+void finish_least_squares(const RoutineCall& call, Buffer& r, Buffer& b, bool gives_rank) {
+  const std::array buffers{&r, &b, call.buffers[2], gives_rank ? call.buffers[3] : nullptr};
+  const std::array numbers{call.numbers[1], call.numbers[1], call.numbers[2]};
+  solve_system({call.type, call.is_complex, buffers.data(), numbers.data()}, gives_rank, rank_tolerance(call), true);
+}
+
+double estimate_one_norm(bool is_single, bool is_complex, int n, const std::function<void(void*, bool)>& multiply) {
+  double norm = 0;
+  with_number_type(is_single, is_complex, [&]<class T>(T) {
+    const Matrix<T> vectors(n, 3);
+    Real<T> estimate = 0;
+    std::array<int, 3> state{};
+    for (int wanted = 0;; multiply(&vectors(0, 1), wanted == 2)) {
+      kIsComplex<T> ? fortran<T, "lacn2">(n, vectors, &vectors(0, 1), &estimate, &wanted, &state)
+                    : fortran<T, "lacn2">(n, vectors, &vectors(0, 1), &vectors(0, 2), &estimate, &wanted, &state);
+      if (wanted == 0) break;
+    }
+    norm = estimate;
+  });
+  return norm;
+}
 
 void invert(const RoutineCall& call) {
   with_operands(call, 1, []<class T>(const Operands<T>& operands) {
@@ -226,16 +264,14 @@ void lu(const RoutineCall& call) {
   with_operands(call, 1, []<class T>(const Operands<T>& operands) {
     const Matrix<T> a = operands.load(0, operands.extent(0), operands.extent(1), 1);
     const Matrix<int> pivots = factor_lu(a);
-    const Matrix<int> order(a.rows(), 1, [](int i, int) { return i + 1; });
-    T determinant = 1;
-    for (int i = 0; i < pivots.rows(); ++i) {
-      std::swap(order[i], order[pivots[i] - 1]);
-      determinant *= pivots[i] - 1 == i ? a(i, i) : -a(i, i);
-    }
     operands.store(1, a);
-    operands.template store_as<double>(2, order);
-    operands.store(3, Matrix<T>(1, 1, [&](int, int) { return determinant + T{}; }));
+    store_exchanges(operands, pivots.begin(), a.begin(), a.rows() + 1L);
   });
+}
+
+void finish_lu(const RoutineCall& call, bool is_complex, const int* pivots, const void* diagonal) {
+  with_number_type(call.type == Class::Single, is_complex,
+                   [&]<class T>(T) { store_exchanges(Operands<T>(call), pivots, static_cast<const T*>(diagonal), 1); });
 }
 
 void cholesky(const RoutineCall& call) {

@@ -1,14 +1,18 @@
 #include "runtime/libraries/routines.hpp"
 
+#include <algorithm>
 #include <limits>
 #include <matfuse/error.hpp>
 
 #include "runtime/cpu/threads.hpp"
 #include "runtime/libraries/blas.hpp"
+#include "runtime/libraries/cuda/library.hpp"
+#include "runtime/libraries/cuda/routines.hpp"
 #include "runtime/libraries/find.hpp"
 #include "runtime/libraries/fourier.hpp"
 #include "runtime/libraries/print.hpp"
 #include "runtime/libraries/sort.hpp"
+#include "runtime/libraries/transform.hpp"
 
 namespace matfuse::runtime {
 namespace {
@@ -29,9 +33,19 @@ int RoutineCall::extent(int i) const {
   return static_cast<int>(numbers[i]);
 }
 
-void run_routine(abi::Routine routine, const RoutineCall& call) {
+bool enqueue_routine(abi::Routine routine, const RoutineCall& call) {
+  return routine == abi::Routine::Multiply ? cuda::multiply(call)
+                                           : routine == abi::Routine::Transform && cuda::transform(call);
+}
+
+void run_routine(abi::Routine routine, const RoutineCall& call, Caller caller) {
+  if (caller == Caller::Gpu && abi::is_factorisation(routine) && cuda::factor(routine, call)) return;
   switch (routine) {
-    case abi::Routine::Multiply: return blas::multiply(call);
+    case abi::Routine::Multiply:
+      return caller != Caller::Cpu && !blas::is_installed() && cuda::Library::blas() != nullptr
+                 ? cuda::multiply_for_host(call)
+                 : blas::multiply(call);
+    case abi::Routine::Transform: return transform_on_host(call);
     case abi::Routine::Solve: return blas::solve(call);
     case abi::Routine::Eigen: return blas::eigensystem(call);
     case abi::Routine::Find: return find(call);
@@ -62,9 +76,17 @@ void run_routine(abi::Routine routine, const RoutineCall& call) {
   throw Error("the module needs a newer runtime");
 }
 
-void require_library(std::string_view name) {
-  if (name != "openblas") throw Error("the module needs a newer runtime, which knows " + std::string(name));
-  blas::open();
+void require_libraries(std::span<const std::string> names, Device device) {
+  for (const std::string& name : names) {
+    if (name != abi::kHostBlas && name != abi::kDeviceBlas)
+      throw Error("the module needs a newer runtime, which knows " + name);
+  }
+  // Where the code for a GPU only multiplies, either will do. The list may also name what the code for a CPU needs.
+  if (device == Device::Cuda && std::ranges::count(names, abi::kDeviceBlas) > 0) {
+    if (!blas::is_installed() && cuda::Library::blas() == nullptr) blas::open();
+  } else if (std::ranges::count(names, abi::kHostBlas) > 0) {
+    blas::open();
+  }
 }
 
 }  // namespace matfuse::runtime

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <span>
+
 #include "format/element.hpp"
+#include "format/module.hpp"
 #include "format/routines.hpp"
 #include "runtime/buffer.hpp"
 
 namespace matfuse::runtime {
 
-/// The operands of an abi::Routine. Routines run on the host.
+/// The operands of an abi::Routine.
 struct RoutineCall {
   Class type;
   bool is_complex;
@@ -26,8 +29,14 @@ struct RoutineCall {
   }
 };
 
-void run_routine(abi::Routine routine, const RoutineCall& call);
-/// Throws an Error that names the library if it is not installed.
-void require_library(std::string_view name);
+/// Whether the device has been given the routine, without waiting for it.
+bool enqueue_routine(abi::Routine routine, const RoutineCall& call);
+
+/// Where the code that calls a routine runs.
+enum class Caller : std::uint8_t { Cpu, HostOfGpu, Gpu };
+void run_routine(abi::Routine routine, const RoutineCall& call, Caller caller);
+
+/// Throws an Error that names a library if it is not installed.
+void require_libraries(std::span<const std::string> names, Device device);
 
 }  // namespace matfuse::runtime

@@ -10,7 +10,8 @@ if __known(all(lengths == 1, 2))
     return
 end
 extents = size(x, 1:max(last, __rank(x)));
-layout = {last - first + 1, prod(extents(1:first - 1), 2), lengths, prod(extents(last + 1:end), 2)};
+layout = {last - first + 1, prod(extents(1:first - 1), 2), lengths, prod(extents(last + 1:end), 2), ...
+          extents(1:first - 1)};
 takes_complex = is_inverse || __is_complex(x);
 parts = {real(x), zeros(class(x))};
 if takes_complex
