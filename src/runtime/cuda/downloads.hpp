@@ -9,7 +9,7 @@ namespace matfuse::runtime {
 /// Several small copies from the device, for one wait. A copy to ordinary memory would wait by itself.
 class Downloads {
  public:
-  static constexpr std::size_t kLargest = 2048;
+  static constexpr std::size_t kLargest = 1024;
 
   explicit Downloads(Stream stream) : stream_(stream) {}
 

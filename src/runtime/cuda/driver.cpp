@@ -59,9 +59,12 @@ void Cuda::upload(void* device, const void* host, std::size_t bytes, Stream stre
   bytes_transferred_ += bytes;
 }
 
-void Cuda::start_download(void* pinned, const void* device, std::size_t bytes, Stream stream) {
+void Cuda::start_download(void* host, const void* device, std::size_t bytes, Stream stream, void* kernel) {
   Batch::flush();
-  api_->download(pinned, device, bytes, stream);
+  std::array<void*, 2> arguments{static_cast<void*>(&host), static_cast<void*>(&device)};
+  kernel != nullptr
+      ? api_->launch(kernel, 1, 1, 1, static_cast<unsigned>(bytes), 1, 1, 0, stream, arguments.data(), nullptr)
+      : api_->download(host, device, bytes, stream);
   bytes_transferred_ += bytes;
 }
 

@@ -26,7 +26,8 @@ class Cuda {
   void upload(void* device, const void* host, std::size_t bytes, Stream stream);
   /// Returns once the bytes are there.
   void download(void* host, const void* device, std::size_t bytes, Stream stream);
-  void start_download(void* pinned, const void* device, std::size_t bytes, Stream stream);
+  /// `kernel`, if given, does the copying, with a thread for each byte.
+  void start_download(void* host, const void* device, std::size_t bytes, Stream stream, void* kernel = nullptr);
   void copy(void* to, const void* from, std::size_t bytes, Stream stream);
   void clear(void* device, std::size_t bytes, Stream stream);
   void wait(Stream stream);
