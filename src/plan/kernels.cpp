@@ -54,6 +54,11 @@ Exprs costly_expansions(const Map& map) {
   return factors;
 }
 
+Map with_results(Map map, const Exprs& results) {
+  for (std::size_t i = 0; i < results.size(); ++i) map.outputs[i].result = results[i];
+  return map;
+}
+
 class KernelFormer {
  public:
   KernelFormer(Function& function, const Machine& machine)
@@ -191,11 +196,6 @@ class KernelFormer {
     const Exprs reductions = outer_reductions(map);
     Exprs results;
     for (const Output& output : map.outputs) results.push_back(output.result);
-    const auto with_results = [&](const Exprs& own) {
-      Map copy = map;
-      for (std::size_t i = 0; i < own.size(); ++i) copy.outputs[i].result = own[i];
-      return copy;
-    };
     if (reductions.empty()) {
       scalar::Rewriter unexpanded;
       Expr is_usual = pool_.boolean(true);
@@ -204,13 +204,13 @@ class KernelFormer {
         is_usual = is_usual & factor[0];
       }
       const Version usual = [&](const Exprs& own) {
-        Map copy = with_results(own);
+        Map copy = with_results(map, own);
         for (Output& output : copy.outputs) output.value = unexpanded(output.value);
         return launch(std::move(copy), Lanes::AcrossItems);
       };
       return choose_version(function_, site_, results, is_usual, usual, [&](const Exprs& own) {
         const Rebind rare(is_rare_, true);
-        return launch(with_results(own), Lanes::AcrossItems);
+        return launch(with_results(map, own), Lanes::AcrossItems);
       });
     }
     if (map.axes.empty()) {
@@ -219,8 +219,9 @@ class KernelFormer {
       const Expr is_little =
           is_in_short_loop_ && !machine_.is_gpu() ? work_of(reductions[0]) < kLittleWork : pool_.boolean(false);
       return choose_version(
-          function_, site_, results, is_little, [&](const Exprs& own) { return Region{{with_results(own), site_}}; },
-          [&](const Exprs& own) { return in_chunks(with_results(own), Lanes::WithinItem); });
+          function_, site_, results, is_little,
+          [&](const Exprs& own) { return Region{{with_results(map, own), site_}}; },
+          [&](const Exprs& own) { return in_chunks(with_results(map, own), Lanes::WithinItem); });
     }
     Kernel trial = kernel_for(function_, map, site_);
     Expr span = span_for_lanes(trial);
@@ -229,7 +230,7 @@ class KernelFormer {
     if (machine_.is_gpu() && !span) is_short = is_short | is_one_chunk_across(map, reductions);
     if (is_seldom_short_ && !is_short.is(1)) is_short = pool_.boolean(false);
     const Version as_long = [&](const Exprs& own) {
-      return in_chunks(with_results(own), span ? Lanes::WithinItem : Lanes::AcrossItems);
+      return in_chunks(with_results(map, own), span ? Lanes::WithinItem : Lanes::AcrossItems);
     };
     // Lanes within an item must combine their parts, which costs as much as some hundreds of terms.
     constexpr double kModerateSpan = 512;
@@ -237,12 +238,31 @@ class KernelFormer {
                                                                     (trial.extents[0] >= machine_.vector_bytes())
                                                               : pool_.boolean(false);
     const Version transposed = [&](const Exprs& own) {
-      return transposing_first(launch(with_results(own), Lanes::AcrossItems));
+      return transposing_first(launch(with_results(map, own), Lanes::AcrossItems));
     };
-    const Version staged = [&](const Exprs& own) { return launch(with_results(own), Lanes::AcrossItems, span); };
-    return choose_version(function_, site_, results, transposes, transposed, [&](const Exprs& own) {
+    const Version staged = [&](const Exprs& own) { return launch(with_results(map, own), Lanes::AcrossItems, span); };
+    const Version usual = [&](const Exprs& own) {
       return choose_version(function_, site_, own, is_short, staged, as_long);
-    });
+    };
+    if (machine_.is_gpu()) return spreading_few_points(map, reductions[0], span, results, usual);
+    return choose_version(function_, site_, results, transposes, transposed, usual);
+  }
+
+  // A GPU thread is slow, so where there are few points, none should have a whole reduction to itself.
+  Region spreading_few_points(const Map& map, Expr reduction, Expr span, const Exprs& results, const Version& usual) {
+    constexpr double kFewPoints = 4096;
+    constexpr double kFewTerms = 1 << 19;
+    const Expr extent = reduction[0][0];
+    const bool is_nested = (reduction[1]->traits & scalar::kReduces) != 0;
+    if (is_rare_ || is_seldom_short_ || is_nested != static_cast<bool>(span) || span == extent) return usual(results);
+    const Expr points = scalar::product(pool_, extents_of(map));
+    const Expr pays = (points <= kFewPoints) & (extent >= machine_.shortest_span()) &
+                      (span ? span < machine_.shortest_span() : points * extent <= kFewTerms);
+    const Version spread = [&](const Exprs& own) {
+      return span ? in_chunks(with_results(map, own), Lanes::AcrossItems)
+                  : launch(with_results(map, own), Lanes::WithinItem, extent);
+    };
+    return choose_version(function_, site_, results, pays, spread, usual);
   }
 
   Function& function_;

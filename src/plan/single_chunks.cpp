@@ -43,11 +43,16 @@ Statement both_in_one(const Kernel& chunks, const Map& partial, Statement combin
   return combining;
 }
 
-// Replaces the kernel before `second`, and `second` itself, by a choice.
+// Replaces `second`, and the kernel before it, by a choice.
 void join(Function& function, Region& region, Region::iterator second) {
-  const auto first = std::prev(second);
+  if (single_item(*second) == nullptr) return;
+  const auto is_host_arithmetic = [](Statement& statement) {
+    return statement.as<Map>() != nullptr && is_let(*statement.as<Map>()) && arrays_used(statement).empty();
+  };
+  auto first = std::prev(second);
+  while (first != region.begin() && is_host_arithmetic(*first)) --first;
   const Map* partial = partial_results(*first);
-  if (partial == nullptr || single_item(*second) == nullptr || first->as<Kernel>()->extents[0]->range.low < 1) return;
+  if (partial == nullptr || first->as<Kernel>()->extents[0]->range.low < 1) return;
   const Kernel& chunks = *first->as<Kernel>();
   const auto is_combined = [&](const KernelResult& result) { return arrays_used(*second).contains(result.array); };
   if (!std::ranges::all_of(chunks.results, is_combined)) return;
@@ -68,8 +73,8 @@ void join(Function& function, Region& region, Region::iterator second) {
   };
   Region choice = choose_version(function, second->site, results, chunks.extents[0] <= 1, version({joined}),
                                  version({*first, *second}));
-  region.splice(first, choice);
-  region.erase(first, std::next(second));
+  region.erase(first);
+  region.splice(region.erase(second), choice);
 }
 
 }  // namespace

@@ -1,0 +1,32 @@
+"""Reductions with so few results that a GPU spreads each over several threads, or needs only one kernel."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(2, 23), (3, 24), (37, 129), (4097, 25)])
+def test_along_rows(compiled, rows, columns):
+    x = np.asfortranarray(np.random.default_rng(0).integers(0, 9, (rows, columns)).astype(float))
+    x[1, :-1] = np.nan
+    mean, least, position = compiled("[m, v, k] = f(x)", "m = mean(x, 2); [v, k] = min(x, [], 2);")(x)
+    assert_allclose(np.asarray(mean)[:, 0], x.mean(1), rtol=1e-13)
+    assert_array_equal(np.asarray(least)[:, 0], np.nanmin(x, 1))
+    assert_array_equal(np.asarray(position)[:, 0], np.nanargmin(x, 1) + 1)
+
+
+@pytest.mark.parametrize(("length", "centres"), [(5, 23), (5, 49), (23, 24), (24, 30)])
+def test_a_short_sum_in_a_longer_search(compiled, length, centres):
+    x, c = (np.random.default_rng(n).integers(0, 3, (n, length)).astype(float).T for n in (19, centres))
+    nearest = compiled("[d, k] = f(x, c)", "[d, k] = min(sum((c - permute(x, [1 3 2])) .^ 2, 1), [], 2);")
+    distances = ((c[:, :, None] - x[:, None]) ** 2).sum(0)
+    least, position = (np.asarray(result).ravel() for result in nearest(x, c))
+    assert_array_equal(least, distances.min(0))
+    assert_array_equal(position, distances.argmin(0) + 1)
+
+
+@pytest.mark.parametrize("length", [2, 63, 8191, 20_001])
+def test_totals_of_one_chunk_and_of_several(compiled, length):
+    x = np.random.default_rng(length).integers(0, 50, length).astype(float)
+    totals = compiled("y = f(x, n)", "[v, k] = max(x); y = [mean(x) * exp(n), v, k];")
+    assert_allclose(np.asarray(totals(x, 0)), [x.mean(), x.max(), x.argmax() + 1], rtol=1e-13)
