@@ -168,7 +168,7 @@ std::string as_text(const Json& report) {
   });
   section("Allocations", "allocations",
           [&](const Json& a) { return fmt::format("{}[{}]", field(a, "type"), joined(a["extents"], ", ", "")); });
-  section("Library calls, on the host", "library_calls", [&](const Json& call) { return field(call, "routine"); });
+  section("Library calls", "library_calls", [&](const Json& call) { return field(call, "routine"); });
   section("Loops on the host", "host_loops", [&](const Json& loop) {
     return fmt::format("runs in order{}{}{}", field(loop, "reason").empty() ? "" : ", since ", field(loop, "reason"),
                        is_elsewhere(loop, "kernels_on") ? "; its arrays stay on the host throughout" : "");

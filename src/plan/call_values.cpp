@@ -26,6 +26,10 @@ void CallValues::assume(Expr symbol, double value) {
   if (symbol.is(Kind::Symbol)) known_[symbol] = Constant::real(symbol.type(), value);
 }
 
+void CallValues::assume_middle(Expr counter, Expr extent) {
+  if (counter) assume(counter, std::floor((count(extent) - 1) / 2));
+}
+
 std::optional<double> CallValues::operator()(Expr e) {
   const Known value = value_of(e);
   return value ? std::optional(value->as_real()) : std::nullopt;

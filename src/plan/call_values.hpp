@@ -14,7 +14,8 @@ class CallValues {
 
   /// The value is found only if something asks for it.
   void define(graph::Expr symbol, graph::Expr value) { definitions_[symbol] = value; }
-  void assume(graph::Expr symbol, double value);
+  /// Lets the middle pass or item stand for all.
+  void assume_middle(graph::Expr counter, graph::Expr extent);
 
   std::optional<double> operator()(graph::Expr e);
   /// A size or a number of passes, which is guessed if the data decide it.
@@ -26,6 +27,7 @@ class CallValues {
 
  private:
   using Known = std::optional<scalar::Constant>;
+  void assume(graph::Expr symbol, double value);
   Known value_of(graph::Expr e);
   Known compute(graph::Expr e);
   Known of_symbol(graph::Expr symbol);

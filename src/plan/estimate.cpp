@@ -6,7 +6,7 @@
 #include "base/rebind.hpp"
 #include "format/routines.hpp"
 #include "graph/traverse.hpp"
-#include "plan/cost.hpp"
+#include "plan/instructions.hpp"
 #include "plan/residence.hpp"
 
 namespace matfuse::plan {
@@ -14,21 +14,25 @@ namespace {
 
 using namespace graph;
 
-// Fitted to bench/automatic.py on a server with an H100. Rates are for each second, and work is as `work_of` counts it.
+// Fitted to bench/automatic.py on a server with an H100. Rates are for each second, and work is in simple instructions.
 constexpr double kCoreWork = 5e9;  // For each lane.
-constexpr double kCoreBytes = 20e9;
-constexpr double kHostBytes = 120e9;
+constexpr double kCoreBytes = 25e9;
+constexpr double kHostBytes = 220e9;
 constexpr double kSmallestShared = 2e-6;
 constexpr double kSharingSeconds = 3e-6;
 constexpr double kGpuWork = 25e12;  // In single precision.
-constexpr double kGpuThreadWork = 0.6e9;
+constexpr double kGpuBlockWork = 250e9;
+constexpr double kGpuThreadWork = 0.5e9;
 constexpr double kGpuBytes = 2.5e12;
-constexpr double kGpuTeam = 256;
-constexpr double kLaunchSeconds = 2e-6;
+constexpr double kGpuTeam = 128;
+constexpr double kLaunchSeconds = 2.5e-6;
 constexpr double kWaitSeconds = 7e-6;
-constexpr double kMoveSeconds = 6e-6;
-constexpr double kMoveBytes = 11e9;
-// A library reaches about this share of a GPU's rate, after this many launches.
+constexpr double kMoveSeconds = 5e-6;
+constexpr double kMoveBytes = 17e9;
+// The driver takes a slower way for this much of each copy.
+constexpr double kSlowlyMoved = 64 << 10;
+constexpr double kSlowMoveBytes = 4.5e9;
+// Other routines than products reach about this share of a GPU's rate, after this many launches.
 constexpr double kLibraryShare = 0.2;
 constexpr double kLibraryLaunches = 8;
 
@@ -48,7 +52,7 @@ int widest_float(Region& body) {
 class Estimator {
  public:
   Estimator(Function& function, const Machine& machine, const Circumstances& call, CallValues& values)
-      : function_(function), machine_(machine), call_(call), values_(values) {
+      : machine_(machine), call_(call), values_(values) {
     if (machine.is_gpu()) residence_.emplace(function);
     for (std::size_t i = 0; i < std::min(call.arguments.size(), function.parameters.size()); ++i) {
       const mf_array& array = call.arguments[i];
@@ -67,7 +71,7 @@ class Estimator {
  private:
   void move(double bytes) {
     total.moved_bytes += times_ * bytes;
-    total.move_seconds += times_ * (kMoveSeconds + bytes / kMoveBytes);
+    total.move_seconds += times_ * (kMoveSeconds + bytes / kMoveBytes + std::min(bytes, kSlowlyMoved) / kSlowMoveBytes);
   }
 
   void launch(double count) {
@@ -90,7 +94,9 @@ class Estimator {
   }
 
   void add_kernel(Statement& statement, Kernel& kernel) {
-    Work work{1, values_.count(kernel.work), 0, widest_float(kernel.body)};
+    for (std::size_t axis = 0; axis < kernel.counters.size(); ++axis)
+      values_.assume_middle(kernel.counters[axis], kernel.extents[axis]);
+    Work work{1, instructions_in(kernel.body, values_), 0, widest_float(kernel.body)};
     for (const Expr extent : kernel.extents) work.items *= values_.count(extent);
     ExprSet arrays = arrays_used(statement);
     for (const Expr local : symbols_defined(kernel.body)) arrays.erase(local);
@@ -101,7 +107,11 @@ class Estimator {
     if (kernel.lanes == Lanes::Unused) work.element_bytes = machine_.vector_bytes();
     if (!machine_.is_gpu()) return add_work(on_cpu(work));
     launch(1);
-    add_work(on_gpu(work, kernel.lanes == Lanes::WithinItem ? kGpuTeam : 1));
+    // One block takes all of a patch.
+    const double patch =
+        kernel.held.size() == 2 ? values_.count(kernel.extents[0]) * values_.count(kernel.extents[1]) : 0;
+    add_work(
+        std::max(on_gpu(work, kernel.lanes == Lanes::WithinItem ? kGpuTeam : 1), patch * work.each / kGpuBlockWork));
   }
 
   void add_library_call(const LibraryCall& call) {
@@ -114,23 +124,16 @@ class Estimator {
       }
     }
     const bool is_algebra = !abi::info(call.routine).library.empty();
-    work.items = call.routine == abi::Routine::Multiply
+    const bool is_product = call.routine == abi::Routine::Multiply;
+    work.items = is_product
                      ? values_.count(call.numbers[0]) * values_.count(call.numbers[1]) * values_.count(call.numbers[2])
                      : 4 * largest * (is_algebra ? std::sqrt(largest) : std::log2(largest));
     if (!machine_.is_gpu() || abi::info(call.routine).has_effect) return add_work(on_cpu(work));
-    launch(kLibraryLaunches);
-    add_work(on_gpu(work, 1) / (call.routine == abi::Routine::Multiply ? 1 : kLibraryShare));
+    launch(is_product ? 1 : kLibraryLaunches);
+    add_work(on_gpu(work, 1) / (is_product ? 1 : kLibraryShare));
   }
 
   void add_work(double seconds) { total.work_seconds += times_ * seconds; }
-
-  void add_map(Statement& statement, const Map& map) {
-    for (const Output& output : map.outputs) {
-      if (!output.result.is_array()) values_.define(output.result, output.value);
-    }
-    Region alone{statement};
-    add_work(values_.count(work_of(*function_.pool, alone, {})) / kCoreWork);
-  }
 
   // Where the data decide, each side counts half.
   void add_branch(If& branch) {
@@ -142,10 +145,9 @@ class Estimator {
     visit(branch.otherwise);
   }
 
-  // The middle pass stands for all.
   void add_loop(Loop& loop) {
     const double trips = values_.count(loop.trips);
-    if (loop.counter) values_.assume(loop.counter, std::floor(trips / 2));
+    values_.assume_middle(loop.counter, loop.trips);
     pass(loop.initial, loop.carried);
     slots_[loop.label] = loop.results;
     const Rebind repeated(times_, times_ * trips);
@@ -184,7 +186,7 @@ class Estimator {
   void add_statement(Statement& statement) {
     if (auto* kernel = statement.as<Kernel>()) add_kernel(statement, *kernel);
     if (const auto* call = statement.as<LibraryCall>()) add_library_call(*call);
-    if (const auto* map = statement.as<Map>()) add_map(statement, *map);
+    if (const auto* map = statement.as<Map>()) add_work(instructions_in(*map, values_) / kCoreWork);
     if (auto* branch = statement.as<If>()) add_branch(*branch);
     if (auto* loop = statement.as<Loop>()) add_loop(*loop);
     if (const auto* exit = statement.as<Exit>()) pass(exit->values, slots_[exit->label]);
@@ -202,7 +204,6 @@ class Estimator {
     }
   }
 
-  Function& function_;
   Machine machine_;
   const Circumstances& call_;
   CallValues& values_;
