@@ -15,6 +15,15 @@ def test_along_rows(compiled, rows, columns):
     assert_array_equal(np.asarray(position)[:, 0], np.nanargmin(x, 1) + 1)
 
 
+@pytest.mark.parametrize("shape", [(30, 70), (20_001, 3)])
+def test_along_columns_in_one_chunk_and_in_several(compiled, shape):
+    x = np.asfortranarray(np.random.default_rng(0).integers(0, 999, shape).astype(float))
+    mean, most, position = compiled("[m, v, k] = f(x)", "m = mean(x, 1); [v, k] = max(x, [], 1);")(x)
+    assert_allclose(np.asarray(mean)[0], x.mean(0), rtol=1e-13)
+    assert_array_equal(np.asarray(most)[0], x.max(0))
+    assert_array_equal(np.asarray(position)[0], x.argmax(0) + 1)
+
+
 @pytest.mark.parametrize(("length", "centres"), [(5, 23), (5, 49), (23, 24), (24, 30)])
 def test_a_short_sum_in_a_longer_search(compiled, length, centres):
     x, c = (np.random.default_rng(n).integers(0, 3, (n, length)).astype(float).T for n in (19, centres))

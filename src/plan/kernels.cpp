@@ -170,7 +170,11 @@ class KernelFormer {
   Region in_chunks(Map map, Lanes lanes) {
     Region region;
     reduce_in_chunks(function_, machine_, map, lanes, site_, region);
-    if (!map.axes.empty()) {
+    const Exprs combined = outer_reductions(map);
+    if (!map.axes.empty() && machine_.is_gpu() && lanes == Lanes::WithinItem && !combined.empty()) {
+      // Where there are many chunks there are few points.
+      region.splice(region.end(), launch(std::move(map), Lanes::WithinItem, combined[0][0][0]));
+    } else if (!map.axes.empty()) {
       region.splice(region.end(), launch(std::move(map), Lanes::AcrossItems));
     } else if (machine_.is_gpu()) {
       region.splice(region.end(), launch(std::move(map), Lanes::WithinItem, pool_.integer(1024)));
