@@ -80,7 +80,7 @@ def rows(name: str, home: str, place: Callable[[Inputs], Inputs], call: Callable
         picked = functions["auto"].explain(*inputs).split(",")[0].split()[-1]
         best = min(time for device, time in times.items() if device != "auto")
         figures = [figure(times.get(device)) for device in ("cpu", "cuda", "auto")]
-        lines.append([name, home, str(size), *figures, picked, f"{times['auto'] / best:.2f}"])
+        lines.append([name, home, str(size), *figures, picked, f"{times.get(picked, times['auto']) / best:.2f}"])
         if times.get("cpu", 0) > HOPELESS * best:
             del functions["cpu"]
     return lines
@@ -98,7 +98,7 @@ def main() -> None:
     kinds = [rows_on_host] if options.host_only else [rows_on_host, rows_on_gpu]
     lines = [line for kind in kinds for name in options.programs or CASES for line in kind(name)]
     print("Median time in us:\n")
-    print(table(["Program", "Data", "Size", "cpu", "cuda", "auto", "Picked", "auto / best"], lines))
+    print(table(["Program", "Data", "Size", "cpu", "cuda", "auto", "Picked", "Picked / best"], lines))
     ratios = [float(line[-1]) for line in lines]
     print(f"\n{sum(ratio <= 1.2 for ratio in ratios)} of {len(ratios)} are within 20%; the worst is {max(ratios)}.")
 

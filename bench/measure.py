@@ -6,6 +6,7 @@ usage: python measure.py {reference,time,first} SYSTEM DEVICE SIZE FOLDER PROGRA
 """
 
 import json
+import math
 import os
 import pickle
 import statistics
@@ -52,12 +53,16 @@ def timed(call: Callable[[], Any]) -> tuple[Any, float]:
     return results, (time.perf_counter() - start) * 1e3
 
 
-def times_ms(call: Callable[[], Any], most_calls: int, budget_ms: float = BUDGET_MS) -> list[float]:
+def times_ms(
+    call: Callable[[], Any], most_calls: int, budget_ms: float = BUDGET_MS, most_ms: float = math.inf
+) -> list[float]:
     times: list[float] = []
     total = 0.0
     while len(times) < FEWEST_CALLS or (total < budget_ms and len(times) < most_calls):
         times.append(timed(call)[1])
         total += times[-1]
+        if total > most_ms:
+            break
     return times
 
 

@@ -25,6 +25,7 @@ from measure import Setting, print_outcomes, save_reference, started, summary, t
 from peers import BASELINES, PEERS
 
 BUDGET_MS = 80
+MOST_MS = 500  # A call as slow as this varies little, and is made once.
 MOST_CALLS = 1000
 COMPILING_PEERS = ("inductor", "jax", "jax-unrolled")
 BASELINE = BASELINES["cuda"]
@@ -67,7 +68,6 @@ def calling(setting: Setting, name: str, inputs: Inputs) -> Callable[[], Any] | 
 
 
 def begin_helper() -> None:
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     os.environ["XLA_PYTHON_CLIENT_ALLOCATOR"] = "platform"  # Otherwise it keeps all that it has ever used.
 
 
@@ -144,7 +144,7 @@ def time_one(setting: Setting, name: str, inputs: Inputs, on_device: Inputs, exp
         check(name, inputs, results, expected, is_peer=setting.system in PEERS)
     result_bytes = sum(result.nbytes for result in results)
     del results
-    return summary(inputs, result_bytes, first_ms, times_ms(call, MOST_CALLS, BUDGET_MS))
+    return summary(inputs, result_bytes, first_ms, times_ms(call, MOST_CALLS, BUDGET_MS, MOST_MS))
 
 
 def time_all(settings: Sequence[Setting], name: str) -> dict[str, Any]:
@@ -181,7 +181,9 @@ def leave_if_broken(device: str, reason: str) -> None:
 
 def main(systems: str, device: str, size: str, folder: str, *names: str) -> None:
     settings = [Setting(system, device, size, Path(folder)) for system in systems.split(",")]
-    output, sys.stdout = sys.stdout, sys.stderr  # Taichi prints a banner.
+    # Whatever the libraries print must not get among the outcomes.
+    output = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     for name, job in prepare_all(settings, names).items():
         if error := job.exception():
             print(f"{name} could not be prepared: {error!r}", file=sys.stderr)
