@@ -78,6 +78,8 @@ std::vector<plan::Refusal> plan_kernels(graph::Function& function, const plan::M
   plan::fuse_slices(function, machine);
   finish_pass(function, "fuse_slices");
 
+  plan::write_routines_as_kernels(function, machine);
+  finish_pass(function, "write_routines_as_kernels");
   plan::form_kernels(function, machine);
   finish_pass(function, "form_kernels");
   plan::keep_scalars_on_device(function, machine);

@@ -13,14 +13,6 @@ struct Item {
   Expr position;
 };
 
-Expr precedes(Expr a, Expr b, SortOrder order) {
-  if (a.type() == Element::Bool) return order.descends ? a & ~b : b & ~a;
-  const Expr is_in_place = order.descends ? b >= a : b <= a;
-  if (!is_float(a.type())) return ~is_in_place;
-  const Expr needs_number = order.puts_nan_first ? b : a;
-  return ~is_in_place & eq(needs_number, needs_number);
-}
-
 // Only neighbours are exchanged, which keeps equal values in order.
 void sort_by_network(Builder& b, std::vector<Item>& items, SortOrder order) {
   for (std::size_t round = 0; round < items.size(); ++round) {
@@ -61,6 +53,14 @@ std::vector<Tensor> sort_elements(Builder& b, const Tensor& x, std::size_t strid
 }
 
 }  // namespace
+
+Expr precedes(Expr a, Expr b, SortOrder order) {
+  if (a.type() == Element::Bool) return order.descends ? a & ~b : b & ~a;
+  const Expr is_in_place = order.descends ? b >= a : b <= a;
+  if (!is_float(a.type())) return ~is_in_place;
+  const Expr needs_number = order.puts_nan_first ? b : a;
+  return ~is_in_place & eq(needs_number, needs_number);
+}
 
 std::vector<Tensor> sort(Builder& b, const Tensor& x, int axis, SortOrder order, bool wants_positions) {
   Pool& pool = b.pool();

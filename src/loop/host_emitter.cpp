@@ -6,6 +6,7 @@
 #include "base/rebind.hpp"
 #include "format/routines.hpp"
 #include "graph/traverse.hpp"
+#include "loop/gpu_loop_schedules.hpp"
 #include "loop/schedules.hpp"
 #include "plan/scan.hpp"
 #include "view/layout.hpp"
@@ -14,6 +15,15 @@ namespace matfuse::loop {
 
 using abi::Access;
 using abi::Import;
+
+namespace {
+
+Value launch_any_on_gpu(const Launcher& launcher, Value launch, graph::Kernel& kernel, const plan::Machine& machine) {
+  if (plan::is_scan(kernel)) return launch_scan_on_gpu(launcher, launch, kernel, machine);
+  return (is_scatter(kernel) ? launch_scatter_on_gpu : launch_on_gpu)(launcher, launch, kernel, machine);
+}
+
+}  // namespace
 
 int Host::site_number(int site) {
   const auto [entry, is_new] = site_numbers.try_emplace(site, program.sites.size());
@@ -225,7 +235,7 @@ void HostEmitter::emit_node(graph::Kernel& kernel) {
     own(result.array);
   }
   stop_if(ne(kernel.lanes == graph::Lanes::Unused ? launch_tasks(kernel)
-             : machine_.is_gpu()                  ? launch_on_gpu(launcher, launch_, kernel, machine_)
+             : machine_.is_gpu()                  ? launch_any_on_gpu(launcher, launch_, kernel, machine_)
              : plan::is_scan(kernel)              ? launch_scan(launcher, launch_, kernel)
                                                   : launch_on_cpu(launcher, launch_, kernel),
              0));

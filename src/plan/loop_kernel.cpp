@@ -4,7 +4,9 @@
 
 #include "graph/tensor.hpp"
 #include "plan/access.hpp"
+#include "plan/bounds.hpp"
 #include "plan/cost.hpp"
+#include "plan/private_sums.hpp"
 #include "view/layout.hpp"
 
 namespace matfuse::plan {
@@ -44,12 +46,6 @@ Statement one_pass(Statement statement, Expr counter, const Exprs& initial) {
   return {Block{loop.label, loop.results, std::move(loop.body)}, statement.site};
 }
 
-Reducer reducer_of(Op combiner) {
-  auto reducer = Reducer::Sum;
-  while (scalar::combiner(reducer) != combiner) reducer = static_cast<Reducer>(static_cast<int>(reducer) + 1);
-  return reducer;
-}
-
 class LoopKernel {
  public:
   LoopKernel(Function& function, const Statement& loop, const Exprs& results, Lanes lanes, std::size_t depth,
@@ -67,7 +63,8 @@ class LoopKernel {
     const Expr last_pass = outer.counter - (outer.trips - 1);
     add_terms_only();
     for (std::size_t slot = 0; slot < slots_.size(); ++slot) set_home(slot, results[slot]);
-    unpack_nest(kernel_.body, depth);
+    unpack_nest(kernel_.body, outer, depth);
+    std::ranges::reverse(kernel_.counters);
     for (std::size_t slot = 0; slot < slots_.size(); ++slot) overwrites_.push_back(overwrite_of(slot, depth));
     order_counters(kernel_, Layout::ColumnMajor);
     kernel_.is_tiled = false;
@@ -85,8 +82,11 @@ class LoopKernel {
       kernel_.span = pool_.integer(256);
   }
 
-  Region take() {
-    before_.push_back({std::move(kernel_), site_});
+  Region take(Expr span) {
+    if (span) kernel_.span = span;
+    Statement kernel{std::move(kernel_), site_};
+    machine_.is_gpu() ? before_.splice(before_.end(), with_private_sums(function_, std::move(kernel), machine_))
+                      : before_.push_back(std::move(kernel));
     before_.splice(before_.end(), after_);
     return std::move(before_);
   }
@@ -127,11 +127,20 @@ class LoopKernel {
     }
   }
 
-  void unpack_nest(Region& region, std::size_t depth) {
+  void unpack_nest(Region& region, Loop& outermost, std::size_t depth) {
     Statement& statement = *std::ranges::find_if(region, [](const Statement& s) { return s.as<Loop>() != nullptr; });
-    const Expr counter = *kernel_.counters.insert(kernel_.counters.begin(), statement.as<Loop>()->counter);
+    Loop& loop = *statement.as<Loop>();
+    const Expr trips = loop.trips;
+    const Expr most = most_trips(outermost, loop);
+    const Expr counter = most == trips ? loop.counter : pool_.counter(most);
+    kernel_.counters.push_back(counter);
+    if (depth > 1) unpack_nest(loop.body, outermost, depth - 1);
     statement = one_pass(std::move(statement), counter, carried_);
-    if (depth > 1) unpack_nest(statement.as<Block>()->body, depth - 1);
+    if (most == trips) return;
+    is_box_ = false;
+    Block pass = std::move(*statement.as<Block>());
+    statement.node =
+        If{pass.label, counter < trips, pass.results, std::move(pass.body), {{Exit{pass.label, carried_}, site_}}};
   }
 
   Expr new_array(Element type, Exprs extents, scalar::Interval range = {}) {
@@ -209,7 +218,7 @@ class LoopKernel {
 
   /// The one store to an array that no pass reads, if the passes make it to every element between them. Or null.
   Output* overwrite_of(std::size_t slot, std::size_t depth) {
-    if (slots_[slot].role != Role::Sliced) return nullptr;
+    if (slots_[slot].role != Role::Sliced || !is_box_) return nullptr;
     const ExprSet& versions = slots_[slot].versions;
     int accesses = 0;
     for_each_node(kernel_.body, [&](Expr e) { accesses += e.is(Kind::Read) && versions.contains(e[0]) ? 1 : 0; });
@@ -308,8 +317,7 @@ class LoopKernel {
       const Op op = slots_[slot].combiner;
       const Element type = carried_[slot].type();
       rows.carried.push_back(carried_[slot]);
-      rows.initial.push_back(op == Op::Add || op == Op::Mul ? pool_.constant(identity(reducer_of(op), type))
-                                                            : initial_[slot]);
+      rows.initial.push_back(start_of_part(op, initial_[slot]));
       rows.results.push_back(pool_.symbol(type));
       exists.results.push_back(pool_.symbol(type));
       given.push_back(given_[slot]);
@@ -343,8 +351,9 @@ class LoopKernel {
   std::vector<Sharing> slots_;
   std::vector<Output*> overwrites_;
   Exprs initial_;
-  Exprs carried_;  ///< As a pass finds them.
-  Exprs given_;    ///< As a pass leaves them.
+  Exprs carried_;       ///< As a pass finds them.
+  Exprs given_;         ///< As a pass leaves them.
+  bool is_box_ = true;  ///< Every item has a pass to run.
   Expr pass_work_;
   Chunks chunks_;
   Region before_;
@@ -353,26 +362,46 @@ class LoopKernel {
 
 }  // namespace
 
-std::vector<Loop*> nest_in(Function& function, Loop& loop, const Independence& independence) {
+Reducer reducer_of(Op combiner) {
+  auto reducer = Reducer::Sum;
+  while (scalar::combiner(reducer) != combiner) reducer = static_cast<Reducer>(static_cast<int>(reducer) + 1);
+  return reducer;
+}
+
+Expr start_of_part(Op combiner, Expr initial) {
+  const bool is_idempotent = combiner != Op::Add && combiner != Op::Mul;
+  return is_idempotent ? initial : initial.pool().constant(identity(reducer_of(combiner), initial.type()));
+}
+
+Expr most_trips(Loop& outermost, const Loop& loop) {
+  ExprSet inner = symbols_defined(outermost.body);
+  inner.insert(outermost.counter);
+  if (is_independent(loop.trips, inner)) return loop.trips;
+  const Expr bound = upper_bound(loop.trips, inner);
+  return bound ? max(bound, 1) : bound;
+}
+
+std::vector<Loop*> nest_in(Function& function, Loop& loop, const Independence& independence, const Machine& machine) {
   std::vector<Loop*> nest{&loop};
-  const auto spans_nest = [](const Sharing& slot) { return slot.role == Role::Sliced || slot.role == Role::Reduced; };
-  if (!std::ranges::all_of(independence.slots, spans_nest)) return nest;
-  ExprSet inner = symbols_defined(loop.body);
-  inner.insert(loop.counter);
+  const auto spans_nest = [&](const Sharing& outer, const Sharing& inner) {
+    if (outer.role == Role::Accumulated) return machine.is_gpu();
+    return outer.role != Role::Last && inner.role == outer.role;
+  };
+  if (!std::ranges::equal(independence.slots, independence.slots, spans_nest)) return nest;
   for (Loop* next = only_loop_in(loop); next != nullptr; next = only_loop_in(*next)) {
     const Independence own = find_independence(function, *next);
-    if (!own.obstacle.empty() ||
-        !std::ranges::equal(own.slots, independence.slots, {}, &Sharing::role, &Sharing::role) ||
-        !is_independent(next->trips, inner))
-      break;
+    if (!own.obstacle.empty() || !std::ranges::equal(independence.slots, own.slots, spans_nest)) break;
+    // A GPU has threads to spare for the box around a triangle.
+    const Expr most = most_trips(loop, *next);
+    if (!most || (most != next->trips && !machine.is_gpu())) break;
     nest.push_back(next);
   }
   return nest;
 }
 
 Region kernel_for_loop(Function& function, const Statement& loop, const Exprs& results, Lanes lanes, std::size_t depth,
-                       const Machine& machine) {
-  return LoopKernel(function, loop, results, lanes, depth, machine).take();
+                       const Machine& machine, Expr span) {
+  return LoopKernel(function, loop, results, lanes, depth, machine).take(span);
 }
 
 }  // namespace matfuse::plan

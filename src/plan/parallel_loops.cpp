@@ -4,8 +4,10 @@
 #include "base/rebind.hpp"
 #include "graph/tensor.hpp"
 #include "plan/access.hpp"
+#include "plan/bounds.hpp"
 #include "plan/cost.hpp"
 #include "plan/divergence.hpp"
+#include "plan/inner_sums.hpp"
 #include "plan/loop_kernel.hpp"
 #include "plan/passes.hpp"
 #include "plan/placement.hpp"
@@ -93,6 +95,12 @@ Expr work_of_pass(Loop& loop) {
   return work_of(loop.trips.pool(), loop.body, unknown);
 }
 
+bool holds_kernel(Statement& statement) {
+  bool found = statement.as<Kernel>() != nullptr;
+  for_each_region(statement, [&](Region& inner) { found |= std::ranges::any_of(inner, holds_kernel); });
+  return found;
+}
+
 struct Schedule {
   Lanes lanes;
   std::size_t depth;
@@ -100,6 +108,7 @@ struct Schedule {
   Expr pays_off;          ///< Provided that there are items. Elsewhere the loop runs as it is.
   bool is_light = false;  ///< A pass is only scalar code.
   Expr suits_lanes{};     ///< For tasks: whether the sizes are such that the whole nest is better run across lanes.
+  bool may_have_teams = false;
 };
 
 class Parallelizer {
@@ -109,20 +118,28 @@ class Parallelizer {
 
   void run(Region& region) {
     for (auto at = region.begin(); at != region.end();) {
-      if (machine_.is_gpu() &&
+      // What holds a scan's kernel has been found to belong on the device.
+      const bool is_placed = machine_.is_gpu() && holds_kernel(*at);
+      if (machine_.is_gpu() && !is_placed &&
           (is_for_tasks(*at) || belongs_on_host(*at, [&](Loop& loop) { return runs_on_gpu(loop); })))
         at->is_on_host = true;
       const Rebind placed(machine_, at->is_on_host ? machine_.host() : machine_);
-      Region replacement = at->as<Loop>() != nullptr ? parallelize(*at) : Region{};
+      Region replacement = at->as<Loop>() != nullptr && !is_placed ? parallelize(*at) : Region{};
       if (replacement.empty()) {
+        const Rebind moved(machine_, at->is_on_host ? machine_.host() : machine_);
         if (holds_host_code(*at)) descend(*at);
         ++at;
         continue;
       }
-      for (Statement& statement : replacement) statement.is_on_host = at->is_on_host;
+      for (Statement& statement : replacement) statement.is_on_host |= at->is_on_host;
       region.splice(at, replacement);
       at = region.erase(at);
     }
+  }
+
+  bool runs_on_gpu(Loop& loop) {
+    const Independence independence = find_independence(function_, loop);
+    return independence.obstacle.empty() && schedule_for(loop, independence);
   }
 
  private:
@@ -139,9 +156,12 @@ class Parallelizer {
            find_independence(function_, *loop).obstacle.empty() && !runs_on_gpu(*loop);
   }
 
-  bool runs_on_gpu(Loop& loop) {
-    const Independence independence = find_independence(function_, loop);
-    return independence.obstacle.empty() && schedule_for(loop, independence);
+  // For a nest that runs in order although its passes are independent.
+  bool is_better_on_host(Statement& statement) {
+    Loop& loop = *statement.as<Loop>();
+    const std::vector<Loop*> nest = nest_in(function_, loop, find_independence(function_, loop), machine_);
+    return belongs_on_host(statement,
+                           [&](Loop& each) { return std::ranges::count(nest, &each) == 0 && runs_on_gpu(each); });
   }
 
   std::optional<Schedule> gpu_schedule(Schedule schedule, const std::vector<Loop*>& nest, const Needs& needs) const {
@@ -153,11 +173,12 @@ class Parallelizer {
     const bool shares_maps =
         needs.long_maps && !needs.ordered_maps && !has_loop(body) && prefers_inner_lanes(body, nest.back()->counter);
     if (!fits_a_thread || shares_maps) schedule.lanes = Lanes::WithinItem;
+    schedule.may_have_teams = !needs.ordered_maps;
     schedule.pays_off = needs.local_bytes <= machine_.local_bytes();
-    // A few passes with much work in each are better run one after another, by kernels of their own.
+    // A few passes with much work in each are better run one after another, by kernels of their own or on the host.
+    const Expr is_light = work_of_pass(*nest[0]) < kLightPass;
     if (needs.long_maps || has_loop(body))
-      schedule.pays_off =
-          schedule.pays_off & ((schedule.items >= machine_.fewest_items()) | (work_of_pass(*nest[0]) < kLightPass));
+      schedule.pays_off = schedule.pays_off & ((schedule.items >= machine_.fewest_items()) | is_light);
     return schedule;
   }
 
@@ -191,11 +212,11 @@ class Parallelizer {
   }
 
   std::optional<Schedule> schedule_for(Loop& loop, const Independence& independence) const {
-    const std::vector<Loop*> nest = nest_in(function_, loop, independence);
+    const std::vector<Loop*> nest = nest_in(function_, loop, independence, machine_);
     const Needs needs(nest, independence);
     Schedule schedule{Lanes::AcrossItems, nest.size(), pool_.integer(1), pool_.boolean(true)};
     schedule.is_light = !needs.long_maps && !has_loop(nest.back()->body);
-    for (const Loop* each : nest) schedule.items = schedule.items * each->trips;
+    for (const Loop* each : nest) schedule.items = schedule.items * most_trips(loop, *each);
     return machine_.is_gpu() ? gpu_schedule(schedule, nest, needs) : cpu_schedule(schedule, nest, needs, independence);
   }
 
@@ -209,6 +230,7 @@ class Parallelizer {
         independence.obstacle.empty() ? schedule_for(loop, independence) : std::nullopt;
     if (!schedule || schedule->pays_off.is(0)) {
       loop.obstacle = independence.obstacle;
+      statement.is_on_host |= schedule && machine_.is_gpu() && is_better_on_host(statement);
       return {};
     }
     const Version scheduled = [&](const Exprs& results) {
@@ -220,10 +242,11 @@ class Parallelizer {
       return region;
     };
     const Version across = [&](const Exprs& results) {
-      const std::size_t depth = nest_in(function_, loop, independence).size();
+      const std::size_t depth = nest_in(function_, loop, independence, machine_).size();
       return kernel_for_loop(function_, statement, results, Lanes::AcrossItems, depth, machine_);
     };
     const Version parallel = [&](const Exprs& results) {
+      if (machine_.is_gpu()) return in_teams_if_few(statement, *schedule, results, scheduled);
       if (!schedule->suits_lanes) return scheduled(results);
       return choose_version(function_, statement.site, results, schedule->suits_lanes, across, scheduled);
     };
@@ -231,6 +254,8 @@ class Parallelizer {
       scalar::Rewriter renamed;
       for (std::size_t i = 0; i < results.size(); ++i) renamed.replace(loop.results[i], results[i]);
       Region region = clone(function_, Region{statement}, renamed);
+      region.front().is_on_host = machine_.is_gpu() && is_better_on_host(region.front());
+      const Rebind placed(machine_, region.front().is_on_host ? machine_.host() : machine_);
       skip_nest(region, schedule->depth, schedule->is_light);
       return region;
     };
@@ -239,6 +264,26 @@ class Parallelizer {
                             parallel, serial);
     return choose_version(function_, statement.site, loop.results, schedule->items > 0, parallel,
                           [&](const Exprs& results) { return unchanged(statement, results); });
+  }
+
+  // Where the items are too few to fill a GPU, each gets a team that shares its long reductions.
+  Region in_teams_if_few(const Statement& statement, const Schedule& schedule, const Exprs& results,
+                         const Version& otherwise) {
+    constexpr double kEnoughItems = 1 << 16;
+    constexpr double kShortestSpan = 128;
+    if (schedule.lanes != Lanes::AcrossItems || !schedule.may_have_teams) return otherwise(results);
+    scalar::Rewriter renamed;
+    Region copy = clone(function_, Region{statement}, renamed);
+    Loop& loop = *copy.front().as<Loop>();
+    Loop* innermost = nest_in(function_, loop, find_independence(function_, loop), machine_).back();
+    Expr span = write_loops_as_reductions(function_, innermost->body);
+    if (span) span = upper_bound(span, symbols_defined(copy));
+    if (!span) return otherwise(results);
+    const Version teams = [&](const Exprs& own) {
+      return kernel_for_loop(function_, copy.front(), own, Lanes::WithinItem, schedule.depth, machine_, span);
+    };
+    return choose_version(function_, statement.site, results, (schedule.items < kEnoughItems) & (span >= kShortestSpan),
+                          teams, otherwise);
   }
 
   // Goes on below the loops that were judged together.
@@ -265,6 +310,10 @@ class Parallelizer {
 };
 
 }  // namespace
+
+bool runs_on_gpu(Function& function, Loop& loop, const Machine& machine) {
+  return Parallelizer(function, machine).runs_on_gpu(loop);
+}
 
 void parallelize_loops(Function& function, const Machine& machine) {
   Parallelizer(function, machine).run(function.body);

@@ -55,15 +55,16 @@ struct Version {
 
 class ScanFinder {
  public:
-  ScanFinder(Function& function, Loop& nest)
+  /// `is_steps`: the outermost loop runs along the line, even if its passes are independent.
+  ScanFinder(Function& function, Loop& nest, bool is_steps)
       : function_(function), pool_(*function.pool), is_needed_(pool_.boolean(true)) {
     inner_ = symbols_defined(nest.body);
     inner_.insert(nest.carried.begin(), nest.carried.end());
     inner_.insert(nest.counter);
-    run(nest);
+    is_steps ? run_steps(nest) : run(nest);
   }
 
-  Scan take(const Exprs& results, const ExprSet& used) {
+  Scan take(const Exprs& results, const ExprSet& used, bool has_lanes) {
     require(static_cast<bool>(scan_.step));
     for (const Expr result : results) {
       if (used.contains(result)) define(result);
@@ -77,7 +78,7 @@ class ScanFinder {
     });
     // Both sides of each branch are computed, which only lanes make up for.
     constexpr int kMostSpeculated = 64;
-    require(!has_branches_ || !scan_.lines.empty() || cost <= kMostSpeculated);
+    require(!has_branches_ || has_lanes || !scan_.lines.empty() || cost <= kMostSpeculated);
     return std::move(scan_);
   }
 
@@ -386,7 +387,29 @@ class ScanFinder {
   bool has_branches_ = false;
 };
 
+std::optional<Scan> find_scan(Function& function, Loop& nest, const ExprSet& used, bool is_steps) {
+  // Most loops hold something that rules them out, which is quicker to find than their dependences.
+  bool is_plain = true;
+  for_each_statement(nest.body, [&](Statement& statement) {
+    const auto* map = statement.as<Map>();
+    is_plain &= map != nullptr ? (map->outputs[0].value->traits & scalar::kReduces) == 0
+                               : statement.as<Exit>() || statement.as<If>() || statement.as<Loop>();
+  });
+  if (!is_plain) return {};
+  try {
+    return ScanFinder(function, nest, is_steps).take(nest.results, used, is_steps);
+  } catch (const NotAScan&) {
+    return {};
+  }
+}
+
 }  // namespace
+
+Expr Scan::line_count() const {
+  Expr count = like(step, 1);
+  for (const Expr line : lines) count = count * line.symbol().bound;
+  return count;
+}
 
 Expr Scan::add_state(Expr initial, const std::function<Expr(Expr)>& next) {
   const Expr symbol = initial.pool().symbol(initial.type());
@@ -406,19 +429,9 @@ void Scan::for_each_value(const ExprVisitor& visit) {
 }
 
 std::optional<Scan> as_scan(Function& function, Loop& nest, const ExprSet& used) {
-  // Most loops hold something that rules them out, which is quicker to find than their dependences.
-  bool is_plain = true;
-  for_each_statement(nest.body, [&](Statement& statement) {
-    const auto* map = statement.as<Map>();
-    is_plain &= map != nullptr ? (map->outputs[0].value->traits & scalar::kReduces) == 0
-                               : statement.as<Exit>() || statement.as<If>() || statement.as<Loop>();
-  });
-  if (!is_plain) return {};
-  try {
-    return ScanFinder(function, nest).take(nest.results, used);
-  } catch (const NotAScan&) {
-    return {};
-  }
+  return find_scan(function, nest, used, false);
 }
+
+std::optional<Scan> as_steps(Function& function, Loop& loop) { return find_scan(function, loop, {}, true); }
 
 }  // namespace matfuse::plan

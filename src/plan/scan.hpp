@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "graph/traverse.hpp"
+#include "plan/machine.hpp"
 
 namespace matfuse::plan {
 
@@ -24,6 +25,7 @@ struct Scan {
   std::int64_t lead = 0;              ///< So many steps at the start only pass on elements that were there before.
 
   graph::Expr steps() const { return step.symbol().bound; }
+  graph::Expr line_count() const;
   /// The symbol of a new state, whose next value `next` makes from it.
   graph::Expr add_state(graph::Expr initial, const std::function<graph::Expr(graph::Expr)>& next);
   void for_each_value(const graph::ExprVisitor& visit);
@@ -32,11 +34,21 @@ struct Scan {
 /// What a nest of loops computes, if that is a scan. Results that are not in `used` may be left out.
 std::optional<Scan> as_scan(graph::Function& function, graph::Loop& nest, const graph::ExprSet& used);
 
-/// Statements that define the scan's results, on a CPU.
-graph::Region kernel_for_scan(graph::Function& function, const Scan& scan, int site);
+/// A counted loop that carries only scalars as a single line, whose states are those scalars in their order.
+std::optional<Scan> as_steps(graph::Function& function, graph::Loop& loop);
 
-/// Whether lanes run across the lines of a scan. Then `span` is how many neighbouring lines advance together,
-/// and the body is a loop of maps with perhaps a map after it.
-inline bool is_scan(const graph::Kernel& kernel) { return kernel.lanes == graph::Lanes::AcrossItems && kernel.span; }
+/// Statements that define the scan's results.
+graph::Region kernel_for_scan(graph::Function& function, const Scan& scan, int site, const Machine& machine);
+
+inline constexpr std::int64_t kStepsAhead = 32;
+/// One GPU kernel with a thread for each line, which fetches so many steps ahead, or none. The lines may differ in
+/// length.
+graph::Region kernel_across_lines(graph::Function& function, Scan scan, int site, std::int64_t steps_ahead);
+
+/// Whether lanes run across the lines of a scan. The body is then a loop of maps with perhaps a map after it, and
+/// `span` is how many neighbouring lines advance together on a CPU, or how many steps are fetched ahead on a GPU.
+inline bool is_scan(const graph::Kernel& kernel) {
+  return kernel.lanes == graph::Lanes::AcrossItems && kernel.span && !kernel.shares_rows;
+}
 
 }  // namespace matfuse::plan

@@ -5,9 +5,12 @@
 #include "plan/batch.hpp"
 #include "plan/cost.hpp"
 #include "plan/dependence.hpp"
+#include "plan/loop_kernel.hpp"
 #include "plan/passes.hpp"
+#include "plan/placement.hpp"
 #include "plan/producers.hpp"
 #include "plan/scan.hpp"
+#include "plan/scan_chunks.hpp"
 
 namespace matfuse::plan {
 namespace {
@@ -223,12 +226,12 @@ bool is_elementwise_nest(const Statement& statement) {
 
 class ScanFuser {
  public:
-  explicit ScanFuser(Function& function)
-      : function_(function), used_(symbols_used(function.body.begin(), function.body.end())) {}
+  ScanFuser(Function& function, const Machine& machine)
+      : function_(function), machine_(machine), used_(symbols_used(function.body.begin(), function.body.end())) {}
 
   void run(Region& region) {
     for (auto at = region.begin(); at != region.end();) {
-      if (std::optional<Scan> scan = scan_at(*at); scan && streams(*scan) && !(is_repeated_ && scan->lines.empty())) {
+      if (std::optional<Scan> scan = scan_at(*at); scan && is_worth_a_kernel(*scan)) {
         at = fuse(region, at, std::move(*scan));
         continue;
       }
@@ -239,7 +242,8 @@ class ScanFuser {
           loop == nullptr || (!loop->is_fallback && has_loop(loop->body) && !is_elementwise_nest(*at) &&
                               !find_independence(function_, *loop).obstacle.empty());
       const Rebind repeated(is_repeated_, is_repeated_ || loop != nullptr || at->as<Subroutine>() != nullptr);
-      if (is_open && holds_host_code(*at)) for_each_region(*at, [&](Region& inner) { run(inner); });
+      if (is_open && holds_host_code(*at) && !stays_on_host(*at))
+        for_each_region(*at, [&](Region& inner) { run(inner); });
       ++at;
     }
   }
@@ -252,6 +256,22 @@ class ScanFuser {
   }
 
  private:
+  // One thread of a GPU is far slower than the host.
+  bool suits_machine(const Scan& scan) const {
+    return !machine_.is_gpu() || !scan.lines.empty() || is_associative(scan);
+  }
+
+  bool is_worth_a_kernel(Scan& scan) const {
+    return streams(scan) && suits_machine(scan) && (machine_.is_gpu() || !is_repeated_ || !scan.lines.empty());
+  }
+
+  bool stays_on_host(Statement& statement) {
+    return machine_.is_gpu() && belongs_on_host(statement, [&](Loop& loop) {
+             std::optional<Scan> scan = as_scan(function_, loop, used_);
+             return (scan && is_worth_a_kernel(*scan)) || runs_on_gpu(function_, loop, machine_);
+           });
+  }
+
   // Besides producers, these are what starts a recurrence: a first element that is read, or a first slice that is set.
   void note(const Statement& statement) {
     note_producers(statement, producers_);
@@ -355,7 +375,8 @@ class ScanFuser {
     std::optional<Scan> other = scan_at(statement);
     if (!(map != nullptr ? extension.add(*map) : other && extension.add(std::move(*other)))) return {};
     Scan result = extension.take();
-    bool is_possible = result.states.size() <= kMostStates && result.stores.size() <= kMostStores;
+    bool is_possible =
+        result.states.size() <= kMostStates && result.stores.size() <= kMostStores && suits_machine(result);
     result.for_each_value(
         [&](Expr& value) { is_possible &= !mentions_any(value, later) && !must_run(function_, value); });
     return is_possible ? std::optional(std::move(result)) : std::nullopt;
@@ -400,11 +421,12 @@ class ScanFuser {
     for (std::vector<Output>* outputs : {&scan.stores, &scan.finals})
       std::erase_if(*outputs, [&](const Output& output) { return !used.contains(output.result); });
     take_in_producers(scan, region);
-    region.splice(place, kernel_for_scan(function_, scan, site));
+    region.splice(place, kernel_for_scan(function_, scan, site, machine_));
     return place;
   }
 
   Function& function_;
+  const Machine& machine_;
   ExprSet used_;
   ExprSet views_;
   bool is_repeated_ = false;  ///< The region may run many times, and a single line is then better updated in place.
@@ -415,8 +437,8 @@ class ScanFuser {
 }  // namespace
 
 void fuse_scans(Function& function, const Machine& machine) {
-  if (machine.is_gpu() || !has_loop(function.body)) return;
-  ScanFuser fuser(function);
+  if (!has_loop(function.body)) return;
+  ScanFuser fuser(function, machine);
   fuser.run(function.body);
   fuser.drop_views();
 }

@@ -3,7 +3,7 @@
 
 #include "plan/access.hpp"
 #include "plan/cost.hpp"
-#include "plan/scan.hpp"
+#include "plan/scan_chunks.hpp"
 #include "plan/versions.hpp"
 
 namespace matfuse::plan {
@@ -13,9 +13,8 @@ using namespace graph;
 
 class ScanKernel {
  public:
-  /// `renamed` gives the symbols for the scan's results.
-  ScanKernel(Function& function, const Scan& scan, scalar::Rewriter renamed, int site)
-      : function_(function), pool_(*function.pool), scan_(scan), site_(site), renamed_(std::move(renamed)) {
+  ScanKernel(Function& function, const Scan& scan, int site)
+      : function_(function), pool_(*function.pool), scan_(scan), site_(site) {
     for (const Expr line : scan.lines) kernel_.counters.push_back(clone_symbol(line, renamed_));
     kernel_.runs_passes = true;
     for (const Output& store : scan.stores)
@@ -25,10 +24,10 @@ class ScanKernel {
     // A single line waits for each step, so it is spared the choice that the first ones make.
     const Expr lead = pool_.integer(scan.lines.empty() ? scan.lead : 0);
     if (!lead.is(0)) states = add_loop(pool_.integer(0), min(lead, scan.steps()), states);
-    add_finals(add_loop(lead, max(scan.steps() - lead, 0), states));
+    add_finals(add_loop(lead, max(renamed_(scan.steps()) - lead, 0), states));
     order_counters(kernel_, function.order);
     kernel_.is_tiled = false;
-    kernel_.work = work_of(pool_, kernel_.body, {});
+    kernel_.work = work_of(pool_, kernel_.body, {kernel_.counters.begin(), kernel_.counters.end()});
   }
 
   /// Whether lanes across the lines find most of their elements side by side.
@@ -42,10 +41,9 @@ class ScanKernel {
     return votes >= 0;
   }
 
-  /// `together` is null for lines that go one by one.
-  Region take(Expr together) {
-    kernel_.span = together;
-    kernel_.lanes = together ? Lanes::AcrossItems : Lanes::WithinItem;
+  Region take(Lanes lanes, Expr span = {}) {
+    kernel_.span = span;
+    kernel_.lanes = lanes;
     after_.push_front({std::move(kernel_), site_});
     return std::move(after_);
   }
@@ -140,32 +138,78 @@ class ScanKernel {
   Region after_;
 };
 
-}  // namespace
-
-Region kernel_for_scan(Function& function, const Scan& scan, int site) {
-  if (scan.stores.empty() && scan.finals.empty()) return {};
-  ScanKernel trial(function, scan, scalar::Rewriter(), site);
-  if (scan.lines.empty()) return trial.take({});
-  Exprs extents;
-  for (const Expr line : scan.lines) extents.push_back(line.symbol().bound);
-  const Expr count = scalar::product(*function.pool, extents);
-  // Long runs suit the memory, as long as each thread gets some.
-  if (trial.are_lines_adjacent()) return trial.take(ceil_quot(count, function.threads));
+Exprs results_of(const Scan& scan) {
   Exprs results;
   for (const std::vector<Output>* outputs : {&scan.stores, &scan.finals}) {
     for (const Output& output : *outputs) {
       if (std::ranges::count(results, output.result) == 0) results.push_back(output.result);
     }
   }
-  const auto version = [&](Expr together) {
-    return [&, together](const Exprs& own) {
-      scalar::Rewriter renamed;
-      for (std::size_t k = 0; k < own.size(); ++k) renamed.replace(results[k], own[k]);
-      return ScanKernel(function, scan, renamed, site).take(together);
+  return results;
+}
+
+using Schedule = std::function<Region(const Scan&)>;
+
+Region choose(Function& function, const Scan& scan, int site, Expr use_first, const Schedule& first,
+              const Schedule& second) {
+  const Exprs results = results_of(scan);
+  const auto version = [&](const Schedule& schedule) {
+    return [&](const Exprs& own) {
+      Scan renamed = scan;
+      for (std::vector<Output>* outputs : {&renamed.stores, &renamed.finals}) {
+        for (Output& output : *outputs)
+          output.result = own[std::ranges::find(results, output.result) - results.begin()];
+      }
+      return schedule(renamed);
     };
   };
+  return choose_version(function, site, results, use_first, version(first), version(second));
+}
+
+Region kernels_on_cpu(Function& function, const Scan& scan, int site) {
+  ScanKernel trial(function, scan, site);
+  if (scan.lines.empty()) return trial.take(Lanes::WithinItem);
+  const Expr count = scan.line_count();
+  // Long runs suit the memory, as long as each thread gets some.
+  if (trial.are_lines_adjacent()) return trial.take(Lanes::AcrossItems, ceil_quot(count, function.threads));
   // Lines that lie apart are transposed to reach the lanes, which a few of them do not repay.
-  return choose_version(function, site, results, count <= 2 * function.threads, version({}), version(like(count, 1)));
+  return choose(
+      function, scan, site, count <= 2 * function.threads,
+      [&](const Scan& own) { return ScanKernel(function, own, site).take(Lanes::WithinItem); },
+      [&](const Scan& own) { return ScanKernel(function, own, site).take(Lanes::AcrossItems, like(count, 1)); });
+}
+
+Region kernels_on_gpu(Function& function, const Scan& scan, int site) {
+  // Chunks are read twice, which more lines or shorter ones do not repay.
+  constexpr double kFewLines = 3072;
+  constexpr double kManySteps = 2048;
+  constexpr double kFewSteps = 8;
+  const auto across = [&](std::int64_t steps_ahead) {
+    return [&, steps_ahead](const Scan& own) { return kernel_across_lines(function, own, site, steps_ahead); };
+  };
+  const Expr count = scan.line_count();
+  const Expr is_long =
+      function.pool->boolean(is_associative(scan)) & (count < kFewLines) & (scan.steps() >= kManySteps);
+  return choose(
+      function, scan, site, is_long, [&](const Scan& own) { return scan_in_chunks(function, own, site); },
+      [&](const Scan& own) {
+        return choose(function, own, site, (count >= kFewLines) & (scan.steps() <= kFewSteps), across(0),
+                      across(kStepsAhead));
+      });
+}
+
+}  // namespace
+
+Region kernel_across_lines(Function& function, Scan scan, int site, std::int64_t steps_ahead) {
+  Pool& pool = *function.pool;
+  if (scan.lines.empty()) scan.lines = {pool.counter(pool.integer(1))};
+  return ScanKernel(function, scan, site)
+      .take(Lanes::AcrossItems, steps_ahead > 0 ? pool.integer(steps_ahead) : Expr());
+}
+
+Region kernel_for_scan(Function& function, const Scan& scan, int site, const Machine& machine) {
+  if (scan.stores.empty() && scan.finals.empty()) return {};
+  return machine.is_gpu() ? kernels_on_gpu(function, scan, site) : kernels_on_cpu(function, scan, site);
 }
 
 }  // namespace matfuse::plan

@@ -12,6 +12,7 @@ using scalar::Exprs;
 /// `order` is ColumnMajor or RowMajor.
 Exprs dense_strides(const Exprs& extents, Layout order);
 bool is_dense(Expr array, Layout order);
+inline bool is_dense(Expr array) { return is_dense(array, Layout::ColumnMajor) || is_dense(array, Layout::RowMajor); }
 
 /// In elements, by the array's strides.
 Expr offset_of(Expr array, const Exprs& indices);
