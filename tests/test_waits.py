@@ -93,6 +93,14 @@ def test_the_host_reads_nothing(shell, source, name):
     assert reported(shell, source(NO_WAITS[name])) == []
 
 
+@pytest.mark.parametrize("length", [3000, 30_000])
+def test_a_total_of_a_fixed_size(shell, source, length):
+    file = source("y = x / sum(x); s = mean(y) * n;")
+    report = json.loads(shell("explain", file, "--args", f"double({length},1), double", "--target", "cuda", "--json"))
+    assert report["waits"] == []
+    assert all(kernel["when"] == [] for kernel in report["kernels"])
+
+
 def test_explain_says_where_the_host_waits(shell, source):
     waits = reported(shell, source(GRADIENTS.format("if t < 1e-9, break; end")))
     assert [wait["where"].rsplit(":")[-1] for wait in waits if wait["in_loop"]] == ["9"]

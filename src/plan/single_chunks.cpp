@@ -65,7 +65,8 @@ void join(Function& function, Region& region, Region::iterator second) {
   Exprs results;
   for_each_result(*second, [&](Expr& result) { results.push_back(result); });
   const auto version = [&](const Region& statements) {
-    return [&, statements](const Exprs& own) {
+    return [&, statements](const Exprs& own) -> Region {
+      if (own == results) return statements;
       scalar::Rewriter renamed;
       for (std::size_t i = 0; i < own.size(); ++i) renamed.replace(results[i], own[i]);
       return clone(function, statements, renamed);
