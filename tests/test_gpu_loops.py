@@ -64,6 +64,7 @@ ONE_LINE = {
     "y = cumprod(2 * (x > 0) - 1);": lambda x: np.cumprod(2 * (x > 0) - 1),
     "y = cummax(x > 3.9);": lambda x: np.maximum.accumulate(x > 3.9),
     "y = cummin(int8(4 * x));": lambda x: np.minimum.accumulate(4 * x),
+    "y = cumsum(uint8(x > 3));": lambda x: np.minimum(np.cumsum(x > 3), 255),
     "y = cumsum(cumsum(x));": lambda x: np.cumsum(np.cumsum(x)),
     "w = cumsum(x); y = w - w(1);": lambda x: np.cumsum(x) - x[0],
     "w = cumsum(x); y = cummax(w) - w;": lambda x: np.maximum.accumulate(np.cumsum(x)) - np.cumsum(x),
@@ -298,3 +299,34 @@ def test_median_and_sorted_integers(compiled):
 @pytest.mark.parametrize("code", ["y = sort(x);", "y = median(x);", "y = unique(x);"])
 def test_sorting_needs_no_library(code, explained):
     assert json.loads(explained("y = f(x)", code, "double(:,1)", "--json"))["library_calls"] == []
+
+
+def test_last_store_to_a_place_wins(compiled):
+    body = "y = x; y(k) = v; z = x; z(k) = 7; w = x; w(k([1 end 1])) = [1 2 3];"
+    function = compiled("[y, z, w] = f(x, k, v)", body)
+    for length, count in [(2, 2), (7, 600), (1001, 333)]:
+        x, k = quarters(length), np.random.default_rng(1).integers(0, length, count)
+        y, z, w = x.copy(), x.copy(), x.copy()
+        for number, place in enumerate(k):
+            y[place], z[place] = number, 7
+        w[k[-1]], w[k[0]] = 2, 3
+        for actual, expected in zip(function(x, k + 1.0, np.arange(count) * 1.0), (y, z, w), strict=True):
+            assert_equal(actual, expected)
+
+
+@pytest.mark.parametrize("order", "FC")
+def test_stores_at_listed_rows_and_columns(order, compiled):
+    function = compiled("x = f(x, i, j, v)", "x(i, j) = sqrt(v);")
+    x, v = quarters((9, 11), order=order), np.asarray(np.arange(23.0 * 19).reshape(23, 19), order=order)
+    i, j = np.arange(23) * 5 % 8, np.arange(19) * 3 % 10
+    expected = x.copy()
+    for column, row in np.ndindex(19, 23):
+        expected[i[row], j[column]] = v[row, column]
+    assert_equal(function(x, i + 1.0, j + 1.0, v**2), expected)
+    v[0, 0] = -1
+    with pytest.raises(matfuse.Error, match=r"sqrt\(-1\)"):
+        np.asarray(function(x, i + 1.0, j + 1.0, v))
+
+
+def test_stores_at_listed_places_are_kernels(explained):
+    assert "ordered" not in explained("x = f(x, k)", "x(k) = k;", "double(:,1), double(:,1)", "--show", "plan")

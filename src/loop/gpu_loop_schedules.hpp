@@ -8,7 +8,7 @@ namespace matfuse::loop {
 /// For a kernel that plan::is_scan.
 Value launch_scan_on_gpu(const Launcher& launcher, Value launch, graph::Kernel& kernel, const plan::Machine& machine);
 
-/// Whether the items add to copies in shared memory, or each to a patch of a result.
+/// Whether the items add to copies in shared memory, or each to a patch of a result, or raise its elements.
 bool is_scatter(graph::Kernel& kernel);
 Value launch_scatter_on_gpu(const Launcher& launcher, Value launch, graph::Kernel& kernel,
                             const plan::Machine& machine);

@@ -94,7 +94,7 @@ void tile_view_products(graph::Function& function, const Machine& machine);
 /// item for every slice. Reduced values and loop state then stay in registers, cache or shared memory.
 void fuse_slices(graph::Function& function, const Machine& machine);
 
-/// On a GPU, finds and sorts with kernels, so that the array need not go to the host and back.
+/// On a GPU, finds, sorts and stores at listed places with kernels, so that the array need not go to the host and back.
 void write_routines_as_kernels(graph::Function& function, const Machine& machine);
 
 /// Makes kernels of the remaining maps, but for those that are tiny or serial, and cuts long reductions into chunks.

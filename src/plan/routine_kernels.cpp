@@ -2,6 +2,7 @@
 #include "plan/cost.hpp"
 #include "plan/mask_listing.hpp"
 #include "plan/merge_sort.hpp"
+#include "plan/ordered_stores.hpp"
 #include "plan/passes.hpp"
 
 namespace matfuse::plan {
@@ -9,8 +10,13 @@ namespace {
 
 using namespace graph;
 
-// None if the host is to make the call.
-Region kernels_for(Function& function, const LibraryCall& call, int site, const Machine& machine) {
+// None if it is for the host.
+Region kernels_for(Function& function, const Statement& statement, const Machine& machine) {
+  const int site = statement.site;
+  if (const auto* map = statement.as<Map>(); map != nullptr && is_large_ordered_store(*map))
+    return kernels_for_ordered_store(function, *map, site);
+  if (statement.as<LibraryCall>() == nullptr) return {};
+  const LibraryCall& call = *statement.as<LibraryCall>();
   if (call.arrays.empty() || element_count(call.arrays[0])->range.high <= kMostOnHost) return {};
   switch (call.routine) {
     case abi::Routine::Find: return kernels_for_find(function, call, site, machine);
@@ -20,17 +26,15 @@ Region kernels_for(Function& function, const LibraryCall& call, int site, const 
   }
 }
 
-void replace_calls(Function& function, Region& region, const Machine& machine) {
+void replace_in(Function& function, Region& region, const Machine& machine) {
   for (auto at = region.begin(); at != region.end();) {
-    const auto* call = at->is_on_host ? nullptr : at->as<LibraryCall>();
-    if (Region kernels = call != nullptr ? kernels_for(function, *call, at->site, machine) : Region();
-        !kernels.empty()) {
+    if (Region kernels = at->is_on_host ? Region() : kernels_for(function, *at, machine); !kernels.empty()) {
       region.splice(at, kernels);
       at = region.erase(at);
       continue;
     }
     if (!at->is_on_host && holds_host_code(*at))
-      for_each_region(*at, [&](Region& inner) { replace_calls(function, inner, machine); });
+      for_each_region(*at, [&](Region& inner) { replace_in(function, inner, machine); });
     ++at;
   }
 }
@@ -38,7 +42,7 @@ void replace_calls(Function& function, Region& region, const Machine& machine) {
 }  // namespace
 
 void write_routines_as_kernels(Function& function, const Machine& machine) {
-  if (machine.is_gpu()) replace_calls(function, function.body, machine);
+  if (machine.is_gpu()) replace_in(function, function.body, machine);
 }
 
 }  // namespace matfuse::plan

@@ -16,6 +16,12 @@ constexpr double kWantedChunks = 48 << 10;
 constexpr std::int64_t kStepsAheadInChunk = 16;
 constexpr std::int64_t kStepsAheadInCache = 8;
 
+bool may_be_regrouped(Expr e) {
+  if (e.is(Op::And) || e.is(Op::Or)) return e.type() == Element::Bool;
+  if (e.is(Op::AddSat)) return !is_signed(e.type());
+  return e.is(Op::Add) || e.is(Op::Sub) || e.is(Op::Mul) || e.is(Op::Min) || e.is(Op::Max);
+}
+
 /// A state that each step keeps, replaces, or combines with a term by one operation.
 class Fold {
  public:
@@ -25,7 +31,7 @@ class Fold {
   bool rounds() const { return is_float(state.symbol.type()) && (op_ == Op::Add || op_ == Op::Mul); }
 
   Expr identity() const {
-    if (!op_ || op_ == Op::Add) return like(state.symbol, -0.0);
+    if (!op_ || op_ == Op::Add || op_ == Op::AddSat) return like(state.symbol, -0.0);
     return state.symbol.pool().constant(scalar::identity(reducer_of(*op_), state.symbol.type()));
   }
 
@@ -41,9 +47,7 @@ class Fold {
       const Expr second = find_resets(e[2]);
       return first && second ? cond(e[0], first, second) : Expr();
     }
-    const bool is_logical = e.type() == Element::Bool && (e.is(Op::And) || e.is(Op::Or));
-    if (!is_logical && !e.is(Op::Add) && !e.is(Op::Sub) && !e.is(Op::Mul) && !e.is(Op::Min) && !e.is(Op::Max))
-      return {};
+    if (!may_be_regrouped(e)) return {};
     const Op op = e.is(Op::Sub) ? Op::Add : e->op;
     if (op_.value_or(op) != op || (depends(e[1]) && (depends(e[0]) || e.is(Op::Sub)))) return {};
     op_ = op;
@@ -243,8 +247,8 @@ class Chunker {
           substitute(keep(of_lines.finals, only, like(only, 0), state), only, like(only, 0))};
     }
     launch(of_chunks, kStepsAheadInChunk);
-    launch(of_groups, kStepsAheadInCache);
-    launch(of_lines, kStepsAheadInCache);
+    // Several lines have few chunks each.
+    for (const Scan* small : {&of_groups, &of_lines}) launch(*small, scan_.lines.empty() ? kStepsAheadInCache : 0);
   }
 
   Function& function_;
