@@ -7,13 +7,14 @@
 #include "loop/gpu_loop_schedules.hpp"
 #include "loop/scan_staging.hpp"
 #include "plan/bounds.hpp"
-#include "plan/cost.hpp"
+#include "plan/producers.hpp"
 
 namespace matfuse::loop {
 namespace {
 
 // What a thread's registers usually hold of the next tile.
 constexpr int kUsualWords = 64;
+constexpr int kLogMostThreads = 8;
 
 class GpuScanSchedule {
  public:
@@ -77,7 +78,6 @@ class GpuScanSchedule {
 
   void choose_shape() {
     constexpr int kMostTileBytes = 40 << 10;
-    constexpr int kLogMostWarps = 3;
     constexpr double kEnoughLines = 48 << 10;
     int bytes = 0;
     bool is_crosswise = false;
@@ -86,7 +86,7 @@ class GpuScanSchedule {
       is_crosswise |= staged.along == Along::Steps;
     });
     for (const Staged* operand : predecessors()) bytes -= operand != nullptr ? size_of(operand->held.type()) : 0;
-    int log_warps = kLogMostWarps;
+    int log_warps = kLogMostThreads - std::countr_zero<unsigned>(kWarpSize);
     while (log_warps > 0 && (bytes * share_ * kWarpSize << log_warps) > kMostTileBytes) --log_warps;
     const Expr one = like(count_, 1);
     const Expr steps = plan::upper_bound(loop_.trips, {kernel_.counters.begin(), kernel_.counters.end()});
@@ -106,18 +106,22 @@ class GpuScanSchedule {
     return b_.address(b_.emit(Opcode::SharedMemory, {Element::Pointer}), emitter_.fixed(start), 1);
   }
 
+  // A tile lies in panels as wide as a thread's share, so that those elements are a constant distance apart.
   // An odd number of words in a row puts the elements of a column in different banks.
-  static int padding_of(const Staged& staged) { return std::max(kWordBytes / size_of(staged.held.type()), 1); }
+  int pitch_of(const Staged& staged) const { return share_ + std::max(kWordBytes / size_of(staged.held.type()), 1); }
+  Expr panel_of(const Staged& staged) const {
+    return staged.along == Along::CommonSteps ? like(lines_, share_) : lines_ * pitch_of(staged) + share_;
+  }
 
   Value slot(const Staged& staged, Value row, Value column) const {
-    return staged.along == Along::CommonSteps ? column : row * (depth_ + padding_of(staged)) + column;
+    if (staged.along == Along::CommonSteps) return column;
+    return quot(column, share_) * emitter_.fixed(panel_of(staged)) + row * pitch_of(staged) + (column & (share_ - 1));
   }
 
   void lay_out() {
     all_trips_ = reserve(lines_ * sizeof(std::int64_t));
     const auto add_tile = [&](Staged& staged) {
-      const Expr rows = staged.along == Along::CommonSteps ? like(lines_, 1) : lines_;
-      staged.tile = reserve(rows * (movers_ * share_ + padding_of(staged)) * size_of(staged.held.type()));
+      staged.tile = reserve(panel_of(staged) * movers_ * size_of(staged.held.type()));
     };
     std::ranges::for_each(staging_.reads, add_tile);
     const std::vector<Staged*> operands = predecessors();
@@ -125,7 +129,7 @@ class GpuScanSchedule {
       operands[k] != nullptr ? static_cast<void>(staging_.writes[k].tile = operands[k]->tile)
                              : add_tile(staging_.writes[k]);
     for_each_staged([&](Staged& staged) {
-      if (staged.along == Along::Steps) staged.bases = reserve(lines_ * sizeof(std::int64_t));
+      if (staged.along == Along::Steps && !even_spacing(staged)) staged.bases = reserve(lines_ * sizeof(std::int64_t));
     });
   }
 
@@ -141,42 +145,70 @@ class GpuScanSchedule {
     });
     b_.effect(Opcode::Barrier);
     const Variable most = b_.variable(emitter_.emit(loop_.trips));
-    if (graph::mentions_any(loop_.trips, {kernel_.counters.begin(), kernel_.counters.end()})) {
+    if (!are_lines_alike()) {
       b_.for_range(b_.integer(0), emitter_.fixed(lines_), b_.integer(1),
                    [&](Value row) { most.set(max(most.get(), b_.load(Element::I64, all_trips_, row))); });
     }
     most_trips_ = most.get();
   }
 
+  Value log_of(Expr power) { return emitter_.fixed(ceil_log2(power, kLogMostThreads)); }
+  static Value clamped(Value count, Value most) { return convert(Element::I32, min(max(count, 0), most)); }
+
+  bool are_lines_alike() const {
+    return !graph::mentions_any(loop_.trips, {kernel_.counters.begin(), kernel_.counters.end()});
+  }
+
+  /// Where the lines start, if that needs no table.
+  std::optional<scalar::Affine> even_spacing(const Staged& staged) const {
+    if (kernel_.counters.size() > 1 || !are_lines_alike()) return {};
+    return as_affine(staged.course.base, kernel_.counters[0]);
+  }
+
   int share_of(const Staged& staged) const { return staged.along == Along::CommonSteps ? 1 : share_; }
 
+  using Visitor = std::function<void(int k, const Place&)>;
+
   /// Visits `count` of the elements that this thread moves of the tile at `start`, from its element `first` on.
-  void for_places(const Staged& staged, Value start, Value first, int count,
-                  const std::function<void(int k, const Place&)>& visit) {
+  void for_places(const Staged& staged, Value start, Value first, int count, const Visitor& visit) {
+    if (staged.along == Along::Steps) return for_rows(staged, start, first, count, visit);
+    const Value base = emitter_.emit(staged.course.base);
     const Value slope = emitter_.emit(staged.course.slope);
-    if (staged.along == Along::Lines) {
-      const Value column = (thread_ >> emitter_.fixed(ceil_log2(lines_, 8))) * share_ + first;
-      const Value left = convert(Element::I32, min(max(trips_ - start - column, 0), share_));
-      const Value own = slot(staged, row_, column);
-      Value offset = emitter_.emit(staged.course.base) + slope * (start + column);
-      for (int k = 0; k < count; ++k, offset = offset + slope) visit(k, {own + k, offset, k < left});
-      return;
+    if (staged.along == Along::CommonSteps) {
+      const Value column = thread_ & (depth_ - 1);
+      return visit(0, {column, base + slope * (start + column), (thread_ < depth_) & (start + column < most_trips_)});
     }
+    const Value column = (thread_ >> log_of(lines_)) * share_ + first;
+    const Value left = clamped(trips_ - start - column, like(start, share_));
+    const Value own = slot(staged, row_, column);
+    Value offset = base + slope * (start + column);
+    for (int k = 0; k < count; ++k, offset = offset + slope) visit(k, {own + k, offset, k < left});
+  }
+
+  // Such a block has a warp's worth of lines.
+  void for_rows(const Staged& staged, Value start, Value first, int count, const Visitor& visit) {
+    const int rows_at_once = kWarpSize / share_;
     const Value column = thread_ & (depth_ - 1);
     const Value step = start + column;
-    const Value moved = slope * step;
-    if (staged.along == Along::CommonSteps)
-      return visit(0, {column, emitter_.emit(staged.course.base) + moved, (thread_ < depth_) & (step < most_trips_)});
-    // Such a block has a warp's worth of lines.
-    const int rows_at_once = kWarpSize / share_;
-    const Value top = first * rows_at_once +
-                      (rows_at_once == 1 ? like(first, 0) : thread_ >> emitter_.fixed(ceil_log2(movers_ * share_, 8)));
+    const Value moved = emitter_.emit(staged.course.slope) * step;
+    const Value top = first * rows_at_once + (rows_at_once == 1 ? like(first, 0) : thread_ >> log_of(movers_ * share_));
     const Value own = slot(staged, top, column);
-    for (int k = 0; k < count; ++k) {
-      const Value down = b_.integer(std::int64_t{k} * rows_at_once);
-      visit(k, {own + slot(staged, down, like(down, 0)), b_.load(Element::I64, staged.bases, top + down) + moved,
-                step < b_.load(Element::I64, all_trips_, top + down)});
+    const auto slot_of = [&](int k) { return own + pitch_of(staged) * k * rows_at_once; };
+    const std::optional<scalar::Affine> across = even_spacing(staged);
+    if (!across) {
+      for (int k = 0; k < count; ++k) {
+        const Value row = top + k * rows_at_once;
+        visit(k, {slot_of(k), b_.load(Element::I64, staged.bases, row) + moved,
+                  step < b_.load(Element::I64, all_trips_, row)});
+      }
+      return;
     }
+    const Value line = emitter_.block_index() * kWarpSize + top;
+    const Value left =
+        clamped(select(step < most_trips_, emitter_.emit(count_) - line, like(line, 0)), like(line, kWarpSize));
+    const Value gap = emitter_.emit(across->slope * rows_at_once);
+    Value offset = emitter_.emit(across->base) + emitter_.emit(across->slope) * line + moved;
+    for (int k = 0; k < count; ++k, offset = offset + gap) visit(k, {slot_of(k), offset, k * rows_at_once < left});
   }
 
   void fetch(const Staged& staged, Value start) {
@@ -241,12 +273,12 @@ class GpuScanSchedule {
     });
   }
 
-  void emit_step(Value step, Value column, const Values& operands) {
-    emitter_.with(loop_.counter, step, [&] {
+  void emit_step(Value start, Value first, int place, const Values& operands) {
+    emitter_.with(loop_.counter, start + first + place, [&] {
       for (std::size_t k = 0; k < states_.size(); ++k) emitter_.bind(loop_.carried[k], states_[k].get());
       for (std::size_t k = 0; k < operands.size(); ++k) emitter_.bind(staging_.reads[k].held, operands[k]);
       for (const Staged& staged : staging_.writes)
-        b_.store(staged.tile, slot(staged, row_, column), emitter_.emit(staged.held));
+        b_.store(staged.tile, slot(staged, row_, first) + place, emitter_.emit(staged.held));
       emitter_.emit_map(staging_.others);
       const Values next = emitter_.emit_all(loop_.body.back().as<graph::Exit>()->values);
       for (std::size_t k = 0; k < states_.size(); ++k) states_[k].set(next[k]);
@@ -259,17 +291,19 @@ class GpuScanSchedule {
       for (const Staged& staged : staging_.reads)
         operands[k].push_back(b_.load(staged.held.type(), staged.tile, slot(staged, row_, first) + k));
     }
-    for (int k = 0; k < count; ++k) emit_step(start + first + k, first + k, operands[k]);
+    for (int k = 0; k < count; ++k) emit_step(start, first, k, operands[k]);
   }
 
   // Short steps go several at a time, so that they do not each wait for shared memory.
   void advance(Value start) {
-    constexpr int kCostliestBatch = 160;
+    constexpr int kCostliestBatch = 80;
     int cost = 1;
-    graph::for_each_node(loop_.body, [&](Expr e) { cost += plan::own_cost(e); });
+    graph::ExprSet seen;
+    for (const Staged& staged : staging_.reads) seen.insert(staged.held);
+    for (const Staged& staged : staging_.writes) cost += plan::cost_of(staged.held, seen);
+    for (const graph::Output& output : staging_.others.outputs) cost += plan::cost_of(output.value, seen);
     const int longest = static_cast<int>(std::bit_floor<unsigned>(std::clamp(kCostliestBatch / cost, 1, share_ / 4)));
-    const Value count =
-        convert(Element::I32, select(eq(row_, thread_), min(max(trips_ - start, 0), depth_), like(start, 0)));
+    const Value count = clamped(select(eq(row_, thread_), trips_ - start, like(start, 0)), depth_);
     const Variable done = b_.variable(like(count, 0));
     const auto in_batches = [&](int length) {
       b_.repeat_while([&] { return done.get() + length <= count; },

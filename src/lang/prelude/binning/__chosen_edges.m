@@ -1,10 +1,12 @@
 function edges = __chosen_edges(x, rule)
 % Edges at round numbers that cover the finite elements of a column, by a number of bins or the name of a rule.
-x = double(x(isfinite(x), 1));
-n = numel(x);
-[low, high] = bounds([x; __select(n == 0, 0, NaN)], 1);
+x = __select(isfinite(x), double(x), NaN);
+n = sum(~isnan(x), 1);
+[low, high] = bounds([x; NaN], 1);
+[low, high] = deal(__select(n == 0, 0, low), __select(n == 0, 0, high));
 has_spread = high - low > max(sqrt(eps(max(-low, high))), realmin);
-if ischar(rule) && (strcmpi(rule, 'integers') || (strcmpi(rule, 'auto') && high - low <= 50 && all(x == round(x), 1)))
+is_whole = @() all(x == round(x) | isnan(x), 1);
+if ischar(rule) && (strcmpi(rule, 'integers') || (strcmpi(rule, 'auto') && high - low <= 50 && is_whole()))
     if high - low > 2 ^ 16
         error('histcounts cannot give each of more than 65536 integers a bin');
     end
@@ -18,7 +20,7 @@ elseif ~has_spread
     left = __select(n == 0, 0, floor(2 * low - 0.5) / 2);
     width = (__select(n == 0, count, ceil(2 * high + 0.5) / 2) - left) / count;
 elseif ischar(rule)
-    width = ideal_width(x, high - low, lower(rule));
+    width = ideal_width(x, n, high - low, lower(rule));
     round_widths = [1, 2, 3, 5, 10];
     width = decade(width) * round_widths(1 + sum(width / decade(width) >= [1.5, 2.5, 4, 7.5], 2));
     left = min(width * floor(low / width), low);
@@ -40,11 +42,10 @@ function y = decade(x)
 y = 10 ^ floor(log10(x));
 end
 
-function width = ideal_width(x, spread, rule)
-n = numel(x);
+function width = ideal_width(x, n, spread, rule)
 switch rule
     case {'auto', 'scott'}
-        width = 3.5 * std(x, 0, 1) / n ^ (1 / 3);
+        width = 3.5 * std(x(~isnan(x), 1), 0, 1) / n ^ (1 / 3);
     case 'sturges'
         width = spread / ceil(log2(n) + 1);
     case 'sqrt'
