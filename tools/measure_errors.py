@@ -1,11 +1,11 @@
 """Prints the worst error of each elementary function over every single in its domain.
 
 The reference is the same function in double, which tests/test_math.py compares with MPFR.
-Name functions to measure only those, and set MATFUSE_ISA for an older instruction set.
+Set MATFUSE_ISA for an older instruction set.
 """
 
+import argparse
 import math
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,9 +25,9 @@ DOMAINS = {
     "log1p": (-1.0, math.inf),
     "acosh": (1.0, math.inf),
 }
-BLOCK = 1 << 22
-SOURCE = """function worst = measure(offsets, first)
-x = typecast(offsets + first, 'single');
+BLOCKS = {"cpu": 1 << 22, "cuda": 1 << 28}
+SOURCE = """function worst = measure(count, first)
+x = typecast(uint32(first + (0:count - 1)'), 'single');
 actual = double({name}(x));
 exact = {name}(double(x));
 errors = abs(actual - exact) ./ max(eps(exact) * 2 ^ 29, 2 ^ -149);
@@ -47,22 +47,26 @@ def bit_ranges(low: float, high: float) -> Iterator[range]:
         yield range(bits(-0.0), bits(-abs(low)) + 1)
 
 
-def worst_error(name: str, folder: Path) -> float:
+def worst_error(name: str, folder: Path, device: str) -> float:
     file = folder / f"measure_{name}.m"
     file.write_text(SOURCE.format(name=name))
-    measure = matfuse.function(file)
-    offsets = np.arange(BLOCK, dtype=np.uint32)
+    measure = matfuse.function(file, device=device)
+    block = BLOCKS[device]
     return max(
-        float(measure(offsets[: bits.stop - first], np.uint32(first)))
+        float(np.asarray(measure(min(block, bits.stop - first), first)).item())
         for bits in bit_ranges(*DOMAINS[name])
-        for first in bits[::BLOCK]
+        for first in bits[::block]
     )
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", choices=BLOCKS, default="cpu")
+    parser.add_argument("functions", nargs="*", default=DOMAINS)
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        for name in sys.argv[1:] or DOMAINS:
-            print(f"{name:6} {worst_error(name, Path(folder)):.3f} ULP", flush=True)
+        for name in options.functions:
+            print(f"{name:6} {worst_error(name, Path(folder), options.device):.3f} ULP", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <future>
 #include "format/routines.hpp"
 #include "graph/inductions.hpp"
 #include "graph/passes.hpp"
@@ -40,10 +41,10 @@ std::vector<plan::Refusal> plan_kernels(graph::Function& function, const plan::M
 
   plan::unroll_windows(function);
   finish_pass(function, "unroll_windows");
-  plan::narrow_exact_arithmetic(function);
+  plan::narrow_exact_arithmetic(function, machine);
   finish_pass(function, "narrow_exact_arithmetic");
 
-  plan::split_totals(function, machine);
+  plan::split_totals(function);
   finish_pass(function, "split_totals");
   plan::reduce_in_memory_order(function);
   finish_pass(function, "reduce_in_memory_order");
@@ -98,6 +99,9 @@ std::vector<plan::Refusal> plan_kernels(graph::Function& function, const plan::M
 format::Variant generate_code(graph::Function& function, const Target& target) {
   plan_kernels(function, target.machine);
   loop::Program program = loop::lower(function, target.machine);
+  std::future<std::string> ptx = std::async(program.device.empty() ? std::launch::deferred : std::launch::async, [&] {
+    return program.device.empty() ? "" : target::compile_ptx(program.device, target.machine.sm);
+  });
   target::Image image = target::compile_host(program.host, target.machine.isa);
 
   format::Variant variant{.device = target.machine.device,
@@ -105,7 +109,7 @@ format::Variant generate_code(graph::Function& function, const Target& target) {
                           .code = std::move(image.bytes),
                           .import_count = abi::kImportNames.size(),
                           .entry_offset = image.entry_offset,
-                          .ptx = program.device.empty() ? "" : target::compile_ptx(program.device, target.sm),
+                          .ptx = ptx.get(),
                           .device_kernels = std::move(program.device_kernels),
                           .has_device_checks = program.has_device_checks,
                           .uses_state = program.uses_state,

@@ -60,23 +60,51 @@ void Accumulator::merge_neighbours(Value threads) const {
   }
 }
 
+void Accumulator::save(Value scratch, Value slot) const {
+  const Value place = b_->address(scratch, slot, has_position() ? 2 * sizeof(double) : size_of(value_.slot.element()));
+  b_->store(place, b_->integer(0), value_.get());
+  if (has_position()) b_->store(place, b_->integer(1), position_.get());
+}
+
+Accumulator::Partial Accumulator::saved(Value scratch, Value slot) const {
+  const Element type = value_.slot.element();
+  const Value place = b_->address(scratch, slot, has_position() ? 2 * sizeof(double) : size_of(type));
+  return {b_->load(type, place, b_->integer(0)),
+          has_position() ? b_->load(Element::I64, place, b_->integer(1)) : Value()};
+}
+
 void Accumulator::merge_team(Value threads, Value scratch) const {
   Builder& b = *b_;
   merge_neighbours(threads);
   const Value warps = threads >> 5;
   b.when(warps > 1, [&] {
     const Value thread = b.emit(Opcode::ThreadIndex, {Element::I64});
-    const Value positions = b.address(scratch, b.integer(kWarpSize), sizeof(double));
     b.effect(Opcode::Barrier);
-    b.when(eq(thread & (kWarpSize - 1), 0), [&] {
-      b.store(scratch, thread >> 5, value_.get());
-      if (has_position()) b.store(positions, thread >> 5, position_.get());
-    });
+    b.when(eq(thread & (kWarpSize - 1), 0), [&] { save(scratch, thread >> 5); });
     b.effect(Opcode::Barrier);
-    const Value warp = thread & (warps - 1);
-    set({b.load(value_.slot.element(), scratch, warp),
-         has_position() ? b.load(Element::I64, positions, warp) : Value()});
+    set(saved(scratch, thread & (warps - 1)));
     merge_neighbours(warps);
+  });
+}
+
+void Accumulator::merge_column(Value threads, Value spacing, Value scratch) const {
+  Builder& b = *b_;
+  b.when(threads > 1, [&] {
+    const Value thread = b.emit(Opcode::ThreadIndex, {Element::I64});
+    b.effect(Opcode::Barrier);
+    save(scratch, thread);
+    b.effect(Opcode::Barrier);
+    const Variable half = b.variable(threads * spacing >> 1);
+    b.repeat_while([&] { return half.get() >= spacing; },
+                   [&] {
+                     b.when(thread < half.get(), [&] {
+                       merge(saved(scratch, thread + half.get()));
+                       save(scratch, thread);
+                     });
+                     b.effect(Opcode::Barrier);
+                     half.set(half.get() >> 1);
+                   });
+    set(saved(scratch, thread & (spacing - 1)));
   });
 }
 

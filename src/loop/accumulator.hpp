@@ -22,6 +22,8 @@ class Accumulator {
   /// Combines a team of GPU threads, so that each has the total. A team larger than a warp is a block, and needs
   /// kBlockScratchBytes of `scratch`.
   void merge_team(Value threads, Value scratch) const;
+  /// The same where a team's threads lie `spacing` apart in the block. `scratch` has 16 bytes for each thread.
+  void merge_column(Value threads, Value spacing, Value scratch) const;
 
   Partial partial() const { return {value_.get(), has_position() ? position_.get() : Value()}; }
   Value result() const { return has_position() ? position_.get() : value_.get(); }
@@ -33,6 +35,8 @@ class Accumulator {
   Value is_better(Value candidate, Value best) const;
   Partial combine(Partial a, Partial b) const;
   void set(Partial partial) const;
+  void save(Value scratch, Value slot) const;
+  Partial saved(Value scratch, Value slot) const;
   void merge_neighbours(Value threads) const;
 
   Builder* b_;

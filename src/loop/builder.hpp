@@ -117,6 +117,8 @@ class Builder {
   /// `condition` gives a scalar.
   void repeat_while(const std::function<Value()>& condition, const Action& body);
   void for_range(Value begin, Value end, Value step, const std::function<void(Value)>& body);
+  /// The same, for a body that is unrolled already or seldom repeats.
+  void for_rolled_range(Value begin, Value end, Value step, const std::function<void(Value)>& body);
   /// Runs `body` with `lanes` lanes, of which those in `mask` are active; all, if it is null.
   void with_lanes(int lanes, Value mask, const Action& body);
   int lanes() const { return lanes_; }

@@ -58,6 +58,11 @@ void Builder::for_range(Value begin, Value end, Value step, const std::function<
                });
 }
 
+void Builder::for_rolled_range(Value begin, Value end, Value step, const std::function<void(Value)>& body) {
+  for_range(begin, end, step, body);
+  function_.instructions[body_->back()].immediate = 1;
+}
+
 void Builder::with_lanes(int lanes, Value mask, const Action& body) {
   const Rebind width(lanes_, lanes);
   const Rebind active(mask_, mask);
@@ -66,6 +71,10 @@ void Builder::with_lanes(int lanes, Value mask, const Action& body) {
 
 void Builder::for_active_lanes(int lanes, const std::function<void(Value lane)>& body) {
   if (!mask_) return for_range(integer(0), integer(lanes), integer(1), body);
+  if (machine_.is_gpu()) {
+    for (int k = 0; k < lanes; ++k) branch(lane(mask_, k), false, [&] { body(integer(k)); }, {});
+    return;
+  }
   const Variable left = variable(emit(Opcode::LaneBits, {Element::U64}, {mask_}));
   repeat_while([&] { return ne(left.get(), 0); },
                [&] {

@@ -158,8 +158,10 @@ int gpu_lanes(graph::Kernel& kernel) {
   int cost = 0;
   bool has_doubles = false;
   bool accumulates = false;
+  bool reduces = false;
   graph::for_each_node(kernel.body, [&](Expr e) {
     cost += plan::own_cost(e);
+    reduces |= e.is(Kind::Reduce);
     has_doubles |= e.type() == Element::F64 && e->traits != 0;
     if (e.is(Kind::Read)) widest = std::max(widest, size_of(e.type()));
   });
@@ -167,7 +169,7 @@ int gpu_lanes(graph::Kernel& kernel) {
     const auto* map = statement.as<graph::Map>();
     for (const graph::Output& output : map != nullptr ? std::span(map->outputs) : std::span<const graph::Output>()) {
       accumulates |= output.accumulates;
-      widest = std::max(widest, size_of(output.result.type()));
+      if (!reduces || !map->axes.empty()) widest = std::max(widest, size_of(output.result.type()));
     }
   });
   // An atomic addition takes one element.

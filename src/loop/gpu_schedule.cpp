@@ -14,11 +14,17 @@ constexpr int kLogTileRows = 3;
 constexpr double kTileColumns = 32;
 
 bool has_lanes(graph::Kernel& kernel) {
+  const auto fills_results = [&](const graph::Map& map) {
+    return std::ranges::all_of(map.outputs, [&](const graph::Output& output) {
+      return std::ranges::count(kernel.results, output.result, &graph::KernelResult::array) > 0;
+    });
+  };
   bool holds = !kernel.counters.empty() && !kernel.is_rare;
   graph::for_each_statement(kernel.body, [&](graph::Statement& statement) {
     // Threads are better than lanes at taking their own paths through a loop's body.
     holds &= !kernel.runs_passes || (statement.as<graph::If>() == nullptr && statement.as<graph::Loop>() == nullptr);
-    holds &= statement.as<graph::Map>() == nullptr || statement.as<graph::Map>()->axes.empty();
+    const auto* map = statement.as<graph::Map>();
+    holds &= map == nullptr || map->axes.empty() || (is_unrolled(*map) && fills_results(*map));
   });
   return holds;
 }
@@ -95,18 +101,30 @@ class Across {
     const Value step = select(are_neighbours, b_.integer(1), side);
     const auto index_of = [&](Value k) { return first + (k & -lanes_) * side + (k & (lanes_ - 1)) * step; };
     const Interior interior = find_interior(kernel_);
-    const Value is_plain = (each > 1) & (first >= emitter_.emit(interior.begin)) &
-                           (index_of(each - 1) < min(extent, emitter_.emit(interior.end)));
+    const auto vector = [&](Value k) { return b_.ramp(first + side * (k * lanes_), step, lanes_); };
     const auto in_vectors = [&] {
       for (int k = 0; k < vectors_; ++k) {
         b_.with_lanes(lanes_, {}, [&] {
-          at(b_.ramp(first + side * (k * lanes_), step, lanes_),
-             [&] { emitter_.in_interior(interior, [&] { emitter_.emit_item(); }); });
+          at(vector(b_.integer(k)), [&] { emitter_.in_interior(interior, [&] { emitter_.emit_item(); }); });
         });
       }
     };
-    b_.when(is_plain, in_vectors,
-            [&] { b_.for_range(b_.integer(0), each, b_.integer(1), [&](Value k) { alone(index_of(k)); }); });
+    const auto one_by_one = [&] {
+      b_.for_rolled_range(b_.integer(0), each, b_.integer(1), [&](Value k) { alone(index_of(k)); });
+    };
+    const auto masked = [&] {
+      b_.for_rolled_range(b_.integer(0), max(quot(each, lanes_), 1), b_.integer(1), [&](Value k) {
+        const Value is_taken = b_.ramp(b_.integer(0), b_.integer(1), lanes_) < each;
+        b_.when(is_taken & (vector(k) < extent), [&] { at(vector(k), [&] { emitter_.emit_item(); }); });
+      });
+    };
+    // Along a short axis, most warps would have a thread at a border, and so take both ways.
+    constexpr double kLongAxis = 2048;
+    const bool has_borders = !interior.facts.empty() && kernel_.counters.size() > 1;
+    const Value is_plain = emitter_.fixed(has_borders ? (each_ > 1) & (kernel_.extents[0] >= kLongAxis) : each_ > 1) &
+                           (first >= emitter_.emit(interior.begin)) &
+                           (index_of(each - 1) < min(extent, emitter_.emit(interior.end)));
+    b_.when(is_plain, in_vectors, has_borders ? Action(masked) : one_by_one);
   }
 
   Builder& b_;

@@ -61,7 +61,7 @@ enum class Opcode : std::uint8_t {
 
   If,  ///< (condition): `immediate` is 1 if it is rarely true.
   Block,
-  Loop,   ///< Repeats its body until that is left.
+  Loop,   ///< Repeats its body until that is left. `immediate` is 1 if a GPU's compiler should not unroll it.
   Leave,  ///< (an enclosing If, Block or Loop)
   Return,
 
@@ -125,6 +125,7 @@ struct Function {
   std::optional<Type> result{};
   std::deque<Instruction> instructions{};
   std::vector<Id> body{};
+  int most_registers = 0;  ///< For a GPU thread, so that enough of them fit beside each other; or 0.
 };
 
 /// The functions that are compiled together for one processor.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/tensor.hpp"
 #include "graph/traverse.hpp"
 #include "plan/cost.hpp"
 #include "scalar/polynomial.hpp"
@@ -34,6 +35,14 @@ Width choose_width(const plan::Machine& machine, const graph::Exprs& values) {
           std::min(narrow * registers, kMostLanes), cost > kHeavy};
 }
 
+bool is_unrolled(const graph::Map& map) {
+  const auto is_plain = [](const graph::Output& output) { return (output.value->traits & scalar::kReduces) == 0; };
+  const auto picks = [](const graph::Output& output) { return output.value.is(graph::Kind::Pick); };
+  const graph::Exprs extents = extents_of(map);
+  return graph::fits_registers(extents) && std::ranges::all_of(map.outputs, is_plain) &&
+         (graph::numel_of(extents)->range.high <= 4 || std::ranges::all_of(map.outputs, picks));
+}
+
 Alignment alignment_for(const graph::Map& map, graph::Expr variable) {
   // Random numbers come in blocks, which the lanes must not straddle.
   bool draws = false;
@@ -53,8 +62,8 @@ void on_vector(Builder& b, Value first, Value end, int lanes, const std::functio
 }
 
 int steps_in_flight(const graph::Exprs& values, int lanes) {
-  constexpr unsigned kBudget = 400;
-  constexpr unsigned kMostElements = 16;
+  constexpr unsigned kBudget = 800;
+  constexpr unsigned kLight = 40;
   unsigned cost = 1;
   graph::ExprSet seen;
   for (const graph::Expr value : values) {
@@ -63,15 +72,16 @@ int steps_in_flight(const graph::Exprs& values, int lanes) {
       return e->levels != 0 || e->traits != 0;
     });
   }
-  return static_cast<int>(std::bit_floor(std::clamp(std::min(kBudget / cost, kMostElements) / lanes, 1U, 8U)));
+  return static_cast<int>(
+      std::bit_floor(std::clamp(std::min(kBudget / cost, cost <= kLight ? 16U : 8U) / lanes, 1U, 8U)));
 }
 
 void for_unrolled(Builder& b, Value begin, Value end, int steps, const std::function<void(Value)>& body) {
   const Value rest = steps > 1 ? end - ((end - begin) & (steps - 1)) : end;
-  b.for_range(begin, rest, b.integer(steps), [&](Value first) {
+  b.for_rolled_range(begin, rest, b.integer(steps), [&](Value first) {
     for (int k = 0; k < steps; ++k) body(first + k);
   });
-  if (steps > 1) b.for_range(rest, end, b.integer(1), body);
+  if (steps > 1) b.for_rolled_range(rest, end, b.integer(1), body);
 }
 
 void for_whole_vectors(Builder& b, const Variable& next, Value end, int lanes, const std::function<void(Value)>& body) {

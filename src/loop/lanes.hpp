@@ -17,6 +17,9 @@ struct Width {
 /// For a loop whose body evaluates `values`.
 Width choose_width(const plan::Machine& machine, const graph::Exprs& values);
 
+/// Whether a map is so short that it is written out, as where a vector goes from registers to memory.
+bool is_unrolled(const graph::Map& map);
+
 /// Where whole vectors should start: at a multiple of `elements` after `-offset`.
 struct Alignment {
   graph::Expr offset{};

@@ -2,8 +2,8 @@
 // other. Rows pass between neighbouring threads, and columns between warps through shared memory.
 #include <algorithm>
 #include <map>
-#include <set>
 
+#include "graph/traverse.hpp"
 #include "loop/gpu_emitter.hpp"
 #include "loop/schedules.hpp"
 #include "scalar/rewrite.hpp"
@@ -37,6 +37,10 @@ class Patches final : public GpuEmitter {
     const Exprs tiles(kernel_.extents.begin() + 2, kernel_.extents.end());
     const Values digits = digits_of(block_index(), tiles);
     for (std::size_t k = 0; k < digits.size(); ++k) bind(kernel_.counters[k + 2], digits[k]);
+    // With two blocks at once, one computes while the other waits for memory.
+    constexpr int kRegisterFile = 1 << 16;
+    const int registers = kRegisterFile / 2 / (warps_ * kWarpSize);
+    if (carried_words() * rows_ * columns_ <= registers / 2) b_.function().most_registers = std::min(registers, 128);
     choose_spacing(pool.boolean(true), true);
     const int lanes = rows_ * columns_;
     bind(kernel_.counters[0], b_.by_lanes(lanes, [&](int k) { return first_row_ + k % rows_; }));
@@ -47,67 +51,70 @@ class Patches final : public GpuEmitter {
   }
 
  private:
-  // Gives `body` the place of each column of the patch, where that is a run of memory.
-  bool by_columns(Expr position, const std::function<void(int column, Expr position)>& body) {
-    if (position->traits != 0 || varies_otherwise(position)) return false;
-    graph::Pool& pool = position.pool();
-    const Value mask = b_.mask();
-    for (int column = 0; column < columns_; ++column) {
-      const Exprs own{pool.counter(kernel_.extents[0]), pool.counter(kernel_.extents[1])};
-      scalar::Rewriter placed;
-      for (const int k : {0, 1}) captures_.declare_inner(own[k]), placed.replace(kernel_.counters[k], own[k]);
-      b_.with_lanes(rows_, mask ? b_.slice(mask, column * rows_, rows_) : mask, [&] {
-        with(own[1], warp_ * columns_ + column,
-             [&] { with(own[0], b_.ramp(first_row_, b_.integer(1), rows_), [&] { body(column, placed(position)); }); });
-      });
-    }
-    return true;
+  int carried_words() {
+    int most = 0;
+    graph::for_each_statement(kernel_.body, [&](graph::Statement& statement) {
+      const auto* loop = statement.as<graph::Loop>();
+      int words = 0;
+      for (const Expr value : loop != nullptr ? loop->carried : Exprs())
+        words += std::max(size_of(value.type()) / 4, 1);
+      most = std::max(most, words);
+    });
+    return most;
   }
 
-  bool varies_otherwise(Expr position) {
-    bool found = false;
-    scalar::walk(position, [&](Expr e) {
-      const bool is_counter = e == kernel_.counters[0] || e == kernel_.counters[1];
-      return !(found |= e.is(graph::Kind::Symbol) && !is_counter && !is_on_host(e) && emit(e).lanes() > 1);
-    });
-    return found;
+  // Runs `body` for each column of the patch, which is a run of memory. It must pass its expressions through `placed`.
+  void by_columns(const std::function<void(int column, scalar::Rewriter& placed)>& body) {
+    for (int column = 0; column < columns_; ++column) {
+      scalar::Rewriter placed([&](Expr e) {
+        if (!e.is(graph::Kind::Symbol) || e.is_array() || is_on_host(e) || emit(e).lanes() == 1) return e;
+        const Expr part = e.pool().symbol(e.type(), {}, e->range);
+        captures_.declare_inner(part);
+        if (e == kernel_.counters[0]) return row_ = part;
+        bind(part, e == kernel_.counters[1] ? warp_ * columns_ + column : b_.slice(emit(e), column * rows_, rows_));
+        return part;
+      });
+      placed(kernel_.counters[0]);
+      b_.with_lanes(rows_, {},
+                    [&] { with(row_, b_.ramp(first_row_, b_.integer(1), rows_), [&] { body(column, placed); }); });
+    }
   }
 
   // Accesses at a border are few, and have no say in whether the others are aligned.
-  Value plain_read(Expr array, Expr position) {
-    const Memory source = memory(array, abi::Access::Read);
-    return b_.load(array.type(), source.pointer, emit(position), source.hints);
-  }
-  void plain_store(Expr array, Expr position, Value value) {
-    b_.store(memory(array, abi::Access::Modify).pointer, b_.splat(emit(position), value.lanes()), value);
-  }
-
   Value compute_read(Expr e) override {
-    Values parts;
-    const auto read_column = [&](int /*column*/, Expr position) {
-      parts.push_back(b_.mask() ? plain_read(e[0], position) : GpuEmitter::compute_read(read(e[0], {position})));
-    };
-    if (!by_columns(e[1], read_column)) return plain_read(e[0], e[1]);
-    return b_.by_lanes(rows_ * columns_, [&](int k) { return b_.lane(parts[k / rows_], k % rows_); });
+    if (b_.lanes() == rows_ && !b_.mask()) return GpuEmitter::compute_read(e);
+    const Memory source = memory(e[0], abi::Access::Read);
+    return b_.load(e.type(), source.pointer, emit(e[1]), source.hints);
   }
 
-  void store(Expr array, Expr position, Value value) override {
-    value = b_.splat(value, rows_ * columns_);
-    const auto store_column = [&](int column, Expr place) {
-      const Value part = b_.slice(value, column * rows_, rows_);
-      const auto whole = [&] {
-        b_.with_lanes(rows_, {}, [&] { scoped([&] { GpuEmitter::store(array, place, part); }); });
+  void emit_let(const graph::Output& output) {
+    Values parts;
+    by_columns([&](int /*column*/, scalar::Rewriter& placed) { parts.push_back(emit(placed(output.value))); });
+    bind(output.result, b_.by_lanes(rows_ * columns_, [&](int k) { return b_.lane(parts[k / rows_], k % rows_); }));
+  }
+
+  void emit_store(Expr condition, const graph::Output& output) {
+    by_columns([&](int /*column*/, scalar::Rewriter& placed) {
+      const Expr position = placed(output.at[0]);
+      const Value is_stored = b_.splat(emit(placed(condition)), rows_);
+      const Value value = b_.splat(emit(placed(output.value)), rows_);
+      const Value offset = b_.splat(emit(position), rows_);
+      const auto masked = [&] {
+        b_.with_lanes(rows_, is_stored,
+                      [&] { b_.store(memory(output.result, abi::Access::Modify).pointer, offset, value); });
       };
-      const auto masked = [&] { scoped([&] { plain_store(array, place, part); }); };
-      if (emit(place).definition().opcode != Opcode::Ramp) return masked();
-      b_.mask() ? b_.when(b_.all(b_.mask()), whole, masked) : whole();
-    };
-    if (!by_columns(position, store_column)) plain_store(array, position, value);
+      if (offset.definition().opcode != Opcode::Ramp) return masked();
+      b_.when(b_.all(is_stored), [&] { store(output.result, position, value); }, masked);
+    });
   }
 
   void emit_statement(graph::Statement& statement) override {
+    const auto* branch = statement.as<graph::If>();
+    if (branch != nullptr && mentions(branch->condition, kernel_.counters[0]))
+      return emit_store(branch->condition, branch->then.front().as<graph::Map>()->outputs[0]);
     const auto* map = statement.as<graph::Map>();
-    if (map == nullptr || !map->outputs[0].value.is(Op::Shifted)) return GpuEmitter::emit_statement(statement);
+    if (map == nullptr) return GpuEmitter::emit_statement(statement);
+    if (!map->outputs[0].value.is(Op::Shifted)) return emit_let(map->outputs[0]);
     const Columns columns = exchange_columns(*map);
     std::map<std::tuple<Id, int, int>, Value> passed;
     for (const graph::Output& output : map->outputs) {
@@ -180,6 +187,7 @@ class Patches final : public GpuEmitter {
   int columns_;
   int warps_;
   int most_bytes_ = 0;
+  Expr row_;
   Value warp_;
   Value first_row_;
   Variable area_;

@@ -42,7 +42,10 @@ bool may_settle(graph::Loop& loop) {
     is_closed &= map != nullptr ? graph::is_let(*map)
                                 : graph::label_of(statement) != nullptr || statement.as<graph::Check>() != nullptr;
   });
-  if (is_closed) graph::for_each_node(loop.body, [&](Expr e) { is_closed &= e != loop.counter && !e.is(Op::Shifted); });
+  if (is_closed)
+    graph::for_each_node(loop.body, [&](Expr e) {
+      is_closed &= e != loop.counter && !e.is(Op::Shifted) && !e.is(Op::Uniform) && !e.is(Op::Normal);
+    });
   return is_closed;
 }
 

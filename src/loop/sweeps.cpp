@@ -65,15 +65,6 @@ int interleaved_count(std::span<const graph::Output> outputs, Value offset) {
   return static_cast<int>(count);
 }
 
-// As where a vector goes from registers to memory.
-bool is_short(const graph::Map& map) {
-  const auto is_plain = [](const graph::Output& output) { return (output.value->traits & scalar::kReduces) == 0; };
-  const auto picks = [](const graph::Output& output) { return output.value.is(Kind::Pick); };
-  const Exprs extents = extents_of(map);
-  return graph::fits_registers(extents) && std::ranges::all_of(map.outputs, is_plain) &&
-         (graph::numel_of(extents)->range.high <= 4 || std::ranges::all_of(map.outputs, picks));
-}
-
 }  // namespace
 
 void Emitter::in_interior(const Interior& interior, const Action& body) {
@@ -220,7 +211,7 @@ void Emitter::emit_map(const graph::Map& map) {
     emit_point(map);
   } else if (map.transposes && b_.lanes() > 1) {
     emit_transposing_copy(map);
-  } else if (is_short(map) && !(is_team() && team().holds(map.axes[0]))) {
+  } else if (is_unrolled(map) && !(is_team() && team().holds(map.axes[0]))) {
     emit_unrolled(map);
   } else {
     Exprs bodies;
@@ -270,7 +261,8 @@ void Emitter::accumulate(const Exprs& group, const Accumulators& into, Value ind
 
 void Emitter::reduce_in_order(const Exprs& group, const Accumulators& totals, Value begin, Value end) {
   const auto step = [&](Value index) { accumulate(group, totals, index); };
-  if (b_.machine().is_gpu()) return for_unrolled(b_, begin, end, steps_in_flight(bodies_of(group), b_.lanes()), step);
+  if (b_.machine().is_gpu())
+    return for_unrolled(b_, begin, end, steps_in_flight(bodies_of(group), std::max(b_.lanes(), 2)), step);
   constexpr double kStepsAhead = 8;
   bool prefetches = false;
   for (const Expr reduction : group)

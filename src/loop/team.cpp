@@ -4,34 +4,16 @@
 
 #include "base/rebind.hpp"
 #include "graph/traverse.hpp"
-#include "plan/slices_in_registers.hpp"
+#include "plan/teams.hpp"
 
 namespace matfuse::loop {
 namespace {
 
 constexpr int kLogWarp = 5;
+constexpr int kLogLargest = std::bit_width(unsigned{plan::kLargestTeam}) - 1;
 constexpr int kLogSmallestBlock = 7;
 
 Expr home_of(Expr array) { return array.symbol().home ? home_of(array.symbol().home) : array; }
-
-// Teams can share a warp only if they all reach each exchange and barrier together.
-bool keeps_in_step(graph::Kernel& kernel) {
-  bool holds = true;
-  for (const Expr counter : kernel.counters) {
-    const plan::Divergence divergence(kernel.body, counter);
-    graph::for_each_statement(kernel.body, [&](graph::Statement& statement) {
-      const int* label = graph::label_of(statement);
-      holds &= (label == nullptr || !divergence.is_masked(*label)) && statement.as<graph::Check>() == nullptr;
-      if (const auto* map = statement.as<graph::Map>())
-        holds &= std::ranges::none_of(map->axes, [&](Expr axis) { return divergence.varies(axis[0]); });
-    });
-    graph::for_each_node(kernel.body, [&](Expr e) {
-      if (e.is(graph::Kind::Reduce) && (e[1]->traits & scalar::kReduces) != 0) holds &= !divergence.varies(e[0][0]);
-      if (e.is(graph::Kind::Cond) && (e->traits & scalar::kReduces) != 0) holds &= !divergence.varies(e[0]);
-    });
-  }
-  return holds;
-}
 
 graph::ExprSet reused_arrays(graph::Kernel& kernel) {
   graph::ExprSet reused;
@@ -56,51 +38,62 @@ Team::Team(Builder& b, const Launcher& launcher, graph::Kernel& kernel)
       slices_(kernel.held.empty() ? graph::ExprSet() : plan::slices_in_registers(kernel)),
       reused_(reused_arrays(kernel)),
       totals_(scratch_),
-      spacing_(choose_spacing(kernel.work.pool().boolean(true), draws(kernel))) {
+      spacing_(choose_spacing(kernel.work.pool().boolean(!kernel.is_tiled), draws(kernel))) {
   const Value log_size = fixed([this] { return launcher_.host.emit(log_size_on_host()); });
+  const Value log_teams = fixed([this] { return launcher_.host.emit(log_teams_on_host()); });
   const Value thread = b.emit(Opcode::ThreadIndex, {Element::I64});
   size_ = b.integer(1) << log_size;
-  member_ = thread & (size_ - 1);
-  const Value in_block = thread >> log_size;
-  item_ = block_index() * fixed([this] { return launcher_.host.emit(teams_in_block()); }) + in_block;
+  teams_ = b.integer(1) << log_teams;
+  member_ = kernel.is_tiled ? thread >> log_teams : thread & (size_ - 1);
+  const Value in_block = kernel.is_tiled ? thread & (teams_ - 1) : thread >> log_size;
+  item_ = block_index() * teams_ + in_block;
   const Value own_bytes = captures_.promise([this] { return launcher_.host.emit(scratch_bytes()); });
-  scratch_ = b.address(scratch_, in_block * own_bytes + Accumulator::kBlockScratchBytes, 1);
+  scratch_ = b.address(scratch_, in_block * own_bytes + bytes_for_totals(), 1);
   if (slices_.empty()) return;
   vectors_ = fixed([this] {
     return launcher_.host.emit(ceil_quot(kernel_.span, like(kernel_.span, lanes_) << log_size_on_host()));
   });
 }
 
-// Few threads have little to combine, and many keep memory busy. The choice depends on sizes alone.
+// Few threads have little to combine, and many keep memory busy, or a slice that is read again in the cache. The choice
+// depends on sizes alone.
 Expr Team::log_size_on_host() {
-  constexpr int kLogLargest = std::bit_width(unsigned{plan::kLargestTeam}) - 1;
   constexpr int kLogUsual = 8;
   constexpr int kLogLine = 3;
   constexpr double kElementsEach = 16;
-  constexpr double kBusyThreads = 1 << 16;
   const Expr span = kernel_.span;
   const auto log_for = [&](double elements, int most) {
     return ceil_log2(ceil_quot(span, like(span, elements)), most);
   };
+  if (kernel_.is_tiled)
+    return slices_.empty() ? log_for(2 * kElementsEach, kLogWarp) : log_for(kernel_.held[0], kLogLargest);
+  const bool reads_once = kernel_.body.size() == 1;
   const Expr items = max(scalar::product(span.pool(), kernel_.extents), 1);
-  const Expr wanted = max(ceil_log2(quot(like(span, kBusyThreads), items), kLogLargest), kLogLine);
-  Expr log_size = max(slices_.empty() ? log_for(kElementsEach, kLogUsual) : log_for(kernel_.held[0], kLogLargest),
-                      min(wanted, log_for(lanes_, kLogLargest)));
-  if (!keeps_in_step(kernel_)) log_size = max(log_size, kLogWarp);
+  const Expr busy = ceil_log2(quot(like(span, reads_once ? 1 << 18 : 1 << 16), items), kLogLargest);
+  Expr log_size = max(slices_.empty() ? log_for(kElementsEach, reads_once ? kLogWarp : kLogUsual)
+                                      : log_for(kernel_.held[0], kLogLargest),
+                      min(max(busy, kLogLine), log_for(lanes_, kLogLargest)));
+  if (!plan::keeps_in_step(kernel_)) log_size = max(log_size, kLogWarp);
   const Expr fitting =
       ceil_quot(scratch_bytes() * (1 << kLogSmallestBlock), like(span, builder().machine().local_bytes()));
   return max(log_size, ceil_log2(fitting, kLogWarp + 1));
 }
 
-Expr Team::teams_in_block() {
+// Of how many are in a block.
+Expr Team::log_teams_on_host() {
   const Expr log_size = log_size_on_host();
-  return select(log_size > kLogWarp, like(log_size, 1), like(log_size, 1 << kLogSmallestBlock) >> log_size);
+  if (kernel_.is_tiled) return max(min(kLogLargest - log_size, kLogWarp), kLogSmallestBlock - log_size);
+  return select(log_size > kLogWarp, like(log_size, 0), kLogSmallestBlock - log_size);
+}
+
+int Team::bytes_for_totals() const {
+  return kernel_.is_tiled ? plan::kLargestTeam * 2 * static_cast<int>(sizeof(double)) : Accumulator::kBlockScratchBytes;
 }
 
 Value Team::launch(Value launch) {
-  const Expr teams = teams_in_block();
+  const Expr teams = like(kernel_.span, 1) << log_teams_on_host();
   return GpuEmitter::launch(launch, ceil_quot(scalar::product(teams.pool(), kernel_.extents), teams),
-                            teams << log_size_on_host(), teams * scratch_bytes() + Accumulator::kBlockScratchBytes);
+                            teams << log_size_on_host(), teams * scratch_bytes() + bytes_for_totals());
 }
 
 // From this thread's first on, in 32 bits.
@@ -133,13 +126,15 @@ void Team::share(Expr index, const Exprs& values, Value begin, Value end, const 
     return;
   }
   const int steps = steps_in_flight(values, lanes_);
-  b.for_range(begin, end, size_ * (steps * lanes_), [&](Value start) {
+  b.for_rolled_range(begin, end, size_ * (steps * lanes_), [&](Value start) {
     const Value left = indices_left(start, end);
     for (int k = 0; k < steps; ++k) on_vector(start, k, left, b.integer(0, Element::Bool), body);
   });
 }
 
-void Team::merge(const Accumulator& total) const { total.merge_team(size_, totals_); }
+void Team::merge(const Accumulator& total) const {
+  kernel_.is_tiled ? total.merge_column(size_, teams_, totals_) : total.merge_team(size_, totals_);
+}
 
 bool Team::must_wait_for(const graph::Map& map) const {
   return std::ranges::any_of(map.outputs, [&](const graph::Output& output) {
@@ -151,7 +146,9 @@ bool Team::must_wait_for(const graph::Map& map) const {
 
 void Team::barrier() const {
   Builder& b = builder();
-  b.when(size_ > kWarpSize, [&] { b.effect(Opcode::Barrier); }, [&] { b.effect(Opcode::Barrier, {}, 1); });
+  b.when(
+      size_ > (kernel_.is_tiled ? 1 : kWarpSize), [&] { b.effect(Opcode::Barrier); },
+      [&] { b.effect(Opcode::Barrier, {}, 1); });
 }
 
 Value Team::compute_read(Expr e) {

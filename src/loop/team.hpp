@@ -4,7 +4,8 @@
 
 namespace matfuse::loop {
 
-/// The GPU threads that share the maps and reductions of one item: a part of a warp, a warp, or a block.
+/// The GPU threads that share the maps and reductions of one item: a part of a warp, a warp, or a block. In a tiled
+/// kernel it is neighbouring items that are contiguous, so the teams of a block are interleaved.
 class Team : public GpuEmitter {
  public:
   Team(Builder& builder, const Launcher& launcher, graph::Kernel& kernel);
@@ -34,7 +35,8 @@ class Team : public GpuEmitter {
   void receive(Expr array, Expr slot) override;
 
   Expr log_size_on_host();
-  Expr teams_in_block();
+  Expr log_teams_on_host();
+  int bytes_for_totals() const;
   Value indices_left(Value start, Value end) const;
   void on_vector(Value start, int vector, Value left, Value is_full, const std::function<void(Value)>& body);
   Values elements_of(Expr slice) const;
@@ -44,6 +46,7 @@ class Team : public GpuEmitter {
   graph::ExprSet slices_;
   graph::ExprSet reused_;  ///< The arrays in memory that the kernel reads, or writes twice.
   Value size_;
+  Value teams_;  ///< In a block.
   Value member_;
   Value item_;
   Value totals_;

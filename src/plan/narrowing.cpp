@@ -20,6 +20,8 @@ struct Exact {
   int shift = 0;
   bool may_be_minus_zero = false;
   int operations = 0;
+  bool is_wide =
+      false;  ///< It is computed in 32 bits, since a GPU would have to cut shorter ones down after each step.
 };
 using MaybeExact = std::optional<Exact>;
 
@@ -32,6 +34,8 @@ Element type_for(Interval range) {
   }
   return I32;
 }
+
+Element type_for(const Exact& x) { return x.is_wide ? Element::I32 : type_for(x.range); }
 
 // Sums and products wrap, so their operands need not fit the type of the result.
 Expr in_type(Element type, const Exact& x) {
@@ -53,7 +57,7 @@ Exact with_shift(Exact x, int shift) {
   const double factor = std::ldexp(1, shift - std::exchange(x.shift, shift));
   if (factor == 1) return x;
   x.range = {x.range.low * factor, x.range.high * factor};
-  const Element type = type_for(x.range);
+  const Element type = type_for(x);
   x.whole = x.whole.is(Kind::Constant) ? x.whole.pool().real(Element::I32, x.whole.constant().as_real() * factor)
                                        : convert(type, x.whole) << std::log2(factor);
   return x;
@@ -74,7 +78,8 @@ Exact product(const Exact& a, const Exact& b) {
   const auto has_sign = [](const Exact& x) { return x.range.low < 0 || x.may_be_minus_zero; };
   Exact result{{}, {is_square ? 0 : std::min(corners), std::max(corners)}, a.shift + b.shift};
   result.may_be_minus_zero = !is_square && (has_zero(a) || has_zero(b)) && (has_sign(a) || has_sign(b));
-  const Element type = type_for(result.range);
+  result.is_wide = a.is_wide || b.is_wide;
+  const Element type = type_for(result);
   result.whole = is_constant(a, 0) || is_constant(b, 1)   ? a.whole
                  : is_constant(b, 0) || is_constant(a, 1) ? b.whole
                                                           : in_type(type, a) * in_type(type, b);
@@ -91,7 +96,8 @@ MaybeExact combined(Op op, Exact a, Exact b, const std::function<Expr(Expr, Expr
   if (op == Op::Sub) result = {{}, {a.range.low - b.range.high, a.range.high - b.range.low}, shift};
   if (op == Op::Add || op == Op::Sub)
     result.may_be_minus_zero = a.may_be_minus_zero && (op == Op::Sub || b.may_be_minus_zero);
-  const Element type = type_for(result.range);
+  result.is_wide = a.is_wide || b.is_wide;
+  const Element type = type_for(result);
   result.whole = choose                               ? choose(in_type(type, a), in_type(type, b))
                  : op <= Op::Sub && is_constant(b, 0) ? a.whole
                  : op == Op::Add && is_constant(a, 0) ? b.whole
@@ -101,7 +107,7 @@ MaybeExact combined(Op op, Exact a, Exact b, const std::function<Expr(Expr, Expr
 
 class Narrower {
  public:
-  explicit Narrower(Function& function) : function_(function) {
+  Narrower(Function& function, const Machine& machine) : function_(function), is_wide_(machine.is_gpu()) {
     for (Statement& statement : function.body) whole_.merge(arrays_consumed(statement));
     for_each_statement(function.body, [&](Statement& statement) {
       if (const auto* call = statement.as<LibraryCall>()) whole_.insert(call->arrays.begin(), call->arrays.end());
@@ -159,7 +165,7 @@ class Narrower {
     // Adding a half rounds negative halves the wrong way.
     if (!x || size_of(e.type()) > 2 || (x->shift > 0 && x->range.low < 0 && is_signed(e.type()))) return {};
     const double half = x->shift > 0 ? std::ldexp(1, x->shift - 1) : 0;
-    const Element type = type_for({x->range.low, x->range.high + half});
+    const Element type = x->is_wide ? Element::I32 : type_for(Interval{x->range.low, x->range.high + half});
     const Expr rounded = x->shift > 0 ? (in_type(type, *x) + half) >> x->shift : in_type(type, *x);
     const Interval limits = scalar::range_of(e.type());
     return convert(e.type(), min(max(rounded, limits.low), limits.high));
@@ -168,7 +174,8 @@ class Narrower {
   MaybeExact exact(Expr e) {
     if (!is_float(e.type())) return {};
     if (const auto known = exact_.find(e); known != exact_.end()) return known->second;
-    const MaybeExact value = compute(e);
+    MaybeExact value = compute(e);
+    if (value) value->is_wide = is_wide_;
     return exact_[e] = value && fits(*value, e.type()) ? value : std::nullopt;
   }
 
@@ -228,6 +235,7 @@ class Narrower {
   }
 
   Function& function_;
+  bool is_wide_;
   ExprSet whole_;
   ExprMap<Exact> arrays_;  ///< For each that is narrowed; `whole` is the new array.
   ExprMap<MaybeExact> exact_;
@@ -236,6 +244,6 @@ class Narrower {
 
 }  // namespace
 
-void narrow_exact_arithmetic(Function& function) { Narrower(function).run(); }
+void narrow_exact_arithmetic(Function& function, const Machine& machine) { Narrower(function, machine).run(); }
 
 }  // namespace matfuse::plan

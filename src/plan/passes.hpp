@@ -37,11 +37,11 @@ std::vector<Refusal> fuse(graph::Function& function, const Machine& machine);
 void unroll_windows(graph::Function& function);
 
 /// Computes and stores in short integers what is double or single only by MATLAB's rules, such as a sum of logicals.
-void narrow_exact_arithmetic(graph::Function& function);
+void narrow_exact_arithmetic(graph::Function& function, const Machine& machine);
 
 /// A total of an array that has just been made would read it back from memory. This takes it line by line, which
 /// slice fusion can join to the making.
-void split_totals(graph::Function& function, const Machine& machine);
+void split_totals(graph::Function& function);
 
 /// A reduction over x(:) runs in column-major order, which needs a division for each element unless all that it
 /// reads is dense in that order. This visits the elements as they lie instead.

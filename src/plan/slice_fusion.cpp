@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/rebind.hpp"
+#include "graph/tensor.hpp"
 #include "graph/traverse.hpp"
 #include "plan/access.hpp"
 #include "plan/batch.hpp"
@@ -8,8 +9,8 @@
 #include "plan/passes.hpp"
 #include "plan/prefetch.hpp"
 #include "plan/slicer.hpp"
-#include "plan/slices_in_registers.hpp"
 #include "plan/staging.hpp"
+#include "plan/teams.hpp"
 #include "plan/versions.hpp"
 
 namespace matfuse::plan {
@@ -50,6 +51,21 @@ void hold_slices(Kernel& kernel) {
   int bytes = 0;
   for (const Expr slice : slices_in_registers(kernel)) bytes += size_of(slice.type());
   if (bytes > 0) kernel.held = {bytes <= 16 ? 16 : 8};
+}
+
+// Where neighbouring items are contiguous, a thread could take each. But it has no room for a slice, and too few
+// threads would be at work on those that they read more than once.
+void interleave_teams(Kernel& kernel, const ExprSet& inner) {
+  const auto consider = [&](Expr extent) {
+    if (!kernel.span && extent->range.high > kMostInRegisters && is_independent(extent, inner)) kernel.span = extent;
+  };
+  const bool needs_room = !local_bytes(kernel.extents[0].pool(), kernel).is(Kind::Constant);
+  for_each_statement(kernel.body, [&](Statement& statement) {
+    const auto* map = statement.as<Map>();
+    if (map != nullptr && map->axes.size() == 1 && (needs_room || !has_loop(kernel.body))) consider(map->axes[0][0]);
+  });
+  if (kernel.span && !keeps_in_step(kernel)) kernel.span = {};
+  kernel.is_tiled = static_cast<bool>(kernel.span);
 }
 
 // What an item reads of the arrays that it reduces.
@@ -167,6 +183,7 @@ class SliceFuser {
     ExprSet inner = symbols_defined(kernel.body);
     inner.insert(kernel.counters.begin(), kernel.counters.end());
     if (machine_.is_gpu() && kernel.span && kernel.span->range.high <= 4) kernel.span = {};
+    if (machine_.is_gpu() && !kernel.span) interleave_teams(kernel, inner);
     if (machine_.is_gpu() && kernel.span && is_independent(kernel.span, inner)) hold_slices(kernel);
     if (kernel.span && !is_independent(kernel.span, inner)) kernel.span = pool_.integer(kUnknownSpan);
     kernel.work = work_of(pool_, kernel.body, inner);
@@ -191,10 +208,15 @@ class SliceFuser {
     }
     constexpr double kSmallItem = 4096;
     Expr fits = bytes <= machine_.local_bytes();
-    if (!kernel.held.empty()) fits = fits & (kernel.span > 0) & (kernel.span <= kernel.held[0] * kLargestTeam);
+    const int largest_team = kLargestTeam / (kernel.is_tiled ? kFewestSideBySide : 1);
+    if (!kernel.held.empty()) fits = fits & (kernel.span > 0) & (kernel.span <= kernel.held[0] * largest_team);
+    constexpr double kLittleWork = 1 << 20;
+    // Each block takes a warp's worth of items.
+    if (kernel.is_tiled)
+      return fits & eq(bytes, 0) &
+             (holds_loop ? like(fits, 1) : (items >= 16 * machine_.fewest_items()) | (kernel.work < kLittleWork / 32));
     if (holds_loop) return fits & ((items >= machine_.fewest_items()) | (kernel.span <= kSmallItem));
     // A launch costs a GPU more than a few small items do.
-    constexpr double kLittleWork = 1 << 20;
     if (machine_.is_gpu()) return fits & ((items >= machine_.fewest_items()) | (kernel.work < kLittleWork));
     // Maps over a short axis of known length are unrolled, and need no help.
     return fits & (items >= machine_.fewest_items()) &
@@ -222,11 +244,28 @@ class SliceFuser {
     };
     if (!trial.span)
       return replace_run(function_, run, arrays, use_kernel, version(holds_loop ? Way::Usual : Way::InBlocks));
-    for (Statement& statement : run) statement.is_seldom_short = !machine_.is_gpu() && trial.span->range.high > 4;
-    const Expr is_short = machine_.is_gpu() ? pool_.boolean(false) : trial.span < machine_.shortest_span();
+    if (machine_.is_gpu()) {
+      Region versions = replace_run(function_, run, arrays, use_kernel, version(Way::Usual));
+      if (!use_kernel.is(1)) fuse_finer_end(versions.back().as<If>()->otherwise, trial.counters.size());
+      return versions;
+    }
+    for (Statement& statement : run) statement.is_seldom_short = trial.span->range.high > 4;
+    const Expr is_short = trial.span < machine_.shortest_span();
     return replace_run(function_, run, arrays, use_kernel, [&](const Exprs& results) {
       return choose_version(function_, site, results, is_short, version(Way::Staged), version(Way::Usual));
     });
+  }
+
+  // Where a run has too few slices, its last statements may have more, along further axes.
+  void fuse_finer_end(Region& region, std::size_t axes) {
+    const auto exit = std::prev(region.end());
+    for (auto first = std::next(region.begin()); first != exit; ++first) {
+      Region end(first, exit);
+      if (find_batch(end).extents.size() <= axes) continue;
+      Region fused = fuse(end, exit, region.end());
+      if (!fused.empty()) region.splice(region.erase(first, exit), fused);
+      return;
+    }
   }
 
   Function& function_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "graph/traverse.hpp"
 #include "plan/cost.hpp"
@@ -16,11 +15,10 @@ using namespace graph;
 constexpr int kWarp = 32;
 
 int words_of(Expr array) { return std::max(size_of(array.type()) / 4, 1); }
-int tuned(int k, int usual) {
-  const char* t = std::getenv("MF_TILE");
-  int v[4]{};
-  if (t) sscanf(t, "%d,%d,%d,%d", v, v + 1, v + 2, v + 3);
-  return v[k] ? v[k] : usual;
+// Where there is no element, 1 is the value that keeps divisions off their slow path.
+Expr read_if(Expr exists, Expr element) {
+  return cond(exists, element,
+              like(element, std::clamp(1.0, element->range.low, std::max(element->range.low, element->range.high))));
 }
 
 }  // namespace
@@ -97,9 +95,8 @@ void Tiles::choose_shape() {
   }
   constexpr int kLight = 24;
   held_ = words <= 3 && step_cost() <= kLight ? std::array{4, 8} : words <= 8 ? std::array{4, 4} : std::array{2, 4};
-  held_ = {tuned(0, held_[0]), tuned(1, held_[1])};
   // A single pass is bound by memory, and smaller blocks take turns at it more evenly.
-  int warps = tuned(2, counter_ ? 16 : 8);
+  int warps = counter_ ? 16 : 8;
   constexpr int kMostExchanged = 32 << 10;
   while (warps > 1 && exchanged_bytes() * held_[0] * kWarp * warps > kMostExchanged) warps /= 2;
   axes_[0].side = held_[0] * kWarp;
@@ -124,7 +121,7 @@ int Tiles::best_steps() const {
     const double cost = (moving / steps + step_cost() + 2) / useful;
     if (useful >= kLeastUseful && cost < least) best = steps, least = cost;
   }
-  return tuned(3, best);
+  return best;
 }
 
 // A thread's rows are all in the halo or all not.
@@ -151,7 +148,8 @@ Kernel Tiles::begin_kernel() {
     axis.origin = kernel.counters[k + 2] * (axis.side - 2 * axis.halo) - axis.halo;
     const Expr within = kernel.counters[k];
     if (k < 2)
-      is_owned_ = is_owned_ & (within >= axis.halo) & (within < min(axis.side - axis.halo, axis.extent - axis.origin));
+      is_owned_ =
+          is_owned_ & ((within >= axis.halo) & (within < min(axis.side - axis.halo, axis.extent - axis.origin)));
   }
   kernel.work = convert(Element::F64, steps_) * (step_cost() + 1);
   return kernel;
@@ -162,8 +160,8 @@ Tiles::Place Tiles::place_of(const std::function<Span(const Dependence&)>& span_
   for (std::size_t k = 0; k < axes_.size(); ++k) {
     const Span span = span_along(stencil_.axes[k]);
     const Expr index = axes_[k].position - span.offset;
-    place.exists = place.exists & (index >= 0) & (index < span.count);
-    if (span.index) place.indices[span.index.level()] = max(min(index, span.count - 1), 0);
+    place.exists = place.exists & ((index >= 0) & (index < span.count));
+    if (span.index) place.indices[span.index.level()] = index;
   }
   return place;
 }
@@ -207,7 +205,8 @@ Expr Tiles::with_neighbours(Region& region, Expr value, std::size_t stage, const
       operands[0] = operands[0] | ~(is_owned_ & place.exists);
       return rebuild(e, operands);
     }
-    if (!e.is(Kind::Read) || !stencil_.kept.contains(e[0])) return e;
+    if (!e.is(Kind::Read)) return e;
+    if (!stencil_.kept.contains(e[0])) return read_if(place.exists, e);
     const Exprs operands{elements_.at(e[0]), e[stencil_.axes[0].axis + 1] - here, e[stencil_.axes[1].axis + 1] - here};
     if (operands[1].is(0) && operands[2].is(0)) return operands[0];
     const Expr shifted = pool_.make(Kind::Apply, e.type(), operands, 0, Op::Shifted);
@@ -245,7 +244,7 @@ void Tiles::store(Region& region, Expr result, const Exprs& at, Expr value, Expr
   add(region, std::move(owned));
 }
 
-// Tiles that are clear of the borders get a version without tests or clamps, unless the steps dwarf those.
+// Tiles that are clear of the borders get a version without tests, unless the steps dwarf those.
 void Tiles::place_items(Kernel& kernel) {
   constexpr int kHeavy = 100;
   ExprSet inner = symbols_defined(kernel.body);
@@ -314,7 +313,8 @@ Kernel Tiles::pass(const Exprs& sources, const Exprs& results) {
   Loop steps{function_.label_count++, pool_.counter(steps_), steps_, {}, {}, {}, {}};
   for (std::size_t slot = 0; slot < sources.size(); ++slot) {
     const Expr array = stencil_.carried[slot];
-    steps.initial.push_back(let(kernel.body, substitute_indices(sources[slot], place_in(array).indices)));
+    const Place place = place_in(array);
+    steps.initial.push_back(let(kernel.body, read_if(place.exists, substitute_indices(sources[slot], place.indices))));
     steps.carried.push_back(elements_[array] = pool_.symbol(array.type(), {}, array->range));
     steps.results.push_back(pool_.symbol(array.type(), {}, array->range));
   }

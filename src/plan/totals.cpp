@@ -54,8 +54,7 @@ Map split(Map& let, const Map& map, Layout order) {
 
 }  // namespace
 
-void split_totals(Function& function, const Machine& machine) {
-  if (machine.is_gpu()) return;
+void split_totals(Function& function) {
   for_each_nested_region(function.body, [&](Region& region) {
     const Map* last = nullptr;
     for (auto at = region.begin(); at != region.end(); ++at) {

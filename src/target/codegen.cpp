@@ -83,6 +83,18 @@ std::vector<Part> parts_of(const loop::Unit& unit) {
   return parts;
 }
 
+void side_by_side(std::size_t count, const std::function<void(std::size_t)>& task) {
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t i = next++; i < count; i = next++) task(i);
+  };
+  std::vector<std::future<void>> helpers(
+      std::min<std::size_t>(count, std::max(std::thread::hardware_concurrency(), 1U)) - 1);
+  for (std::future<void>& helper : helpers) helper = std::async(work);
+  work();
+  for (std::future<void>& helper : helpers) helper.get();
+}
+
 class Compilation {
  public:
   Compilation(const loop::Unit& unit, const Processor& processor) : Compilation(unit, all_of(unit), processor) {}
@@ -102,6 +114,18 @@ class Compilation {
     std::string result;
     llvm::raw_string_ostream(result) << module_;
     return result;
+  }
+
+  /// Drops the helpers and tables that nothing uses, and renames the others.
+  void make_private(const std::string& suffix) {
+    std::vector<llvm::GlobalValue*> values;
+    for (llvm::GlobalValue& value : module_.global_values()) {
+      if (value.hasLocalLinkage() || llvm::isa<llvm::GlobalVariable>(value)) values.push_back(&value);
+    }
+    for (llvm::GlobalValue* value : values) {
+      value->removeDeadConstantUsers();
+      value->use_empty() ? value->eraseFromParent() : value->setName(value->getName().str() + suffix);
+    }
   }
 
   std::string generate(llvm::CodeGenFileType type) { return generate(module_, type); }
@@ -142,23 +166,30 @@ class Compilation {
 Image compile_host(const loop::Unit& unit, Isa isa) {
   const std::vector<Part> parts = parts_of(unit);
   std::vector<std::vector<std::string>> objects(parts.size());
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t i = next++; i < parts.size(); i = next++)
-      objects[i] = Compilation(unit, parts[i], host_processor(isa)).objects();
-  };
-  std::vector<std::future<void>> helpers(
-      std::min<std::size_t>(parts.size(), std::max(std::thread::hardware_concurrency(), 1U)) - 1);
-  for (std::future<void>& helper : helpers) helper = std::async(work);
-  work();
-  for (std::future<void>& helper : helpers) helper.get();
+  side_by_side(parts.size(),
+               [&](std::size_t i) { objects[i] = Compilation(unit, parts[i], host_processor(isa)).objects(); });
   std::vector<std::string> all;
   for (std::vector<std::string>& some : objects) std::ranges::move(some, std::back_inserter(all));
   return link(all, isa);
 }
 
+// Each part has its own helpers and tables, so their texts can simply follow each other.
 std::string compile_ptx(const loop::Unit& unit, int sm) {
-  return Compilation(unit, gpu_processor(sm)).generate(llvm::CodeGenFileType::AssemblyFile);
+  std::vector<Part> parts = parts_of(unit);
+  std::vector<std::string> texts(parts.size());
+  side_by_side(parts.size(), [&](std::size_t i) {
+    std::erase_if(parts[i], [](const loop::Function* function) { return function->role == loop::Role::Helper; });
+    for (const loop::Function& function : unit) {
+      if (function.role == loop::Role::Helper) parts[i].push_back(&function);
+    }
+    Compilation compilation(unit, parts[i], gpu_processor(sm));
+    compilation.make_private("_" + std::to_string(i));
+    texts[i] = compilation.generate(llvm::CodeGenFileType::AssemblyFile);
+  });
+  constexpr std::string_view kEndOfHeader = ".address_size 64";
+  for (const std::string& text : std::span(texts).subspan(1))
+    texts[0] += text.substr(text.find(kEndOfHeader) + kEndOfHeader.size());
+  return std::move(texts[0]);
 }
 
 std::string host_assembly(const loop::Unit& unit, Isa isa) {

@@ -16,6 +16,7 @@ namespace intrinsic = llvm::Intrinsic;
 
 constexpr unsigned kGlobalSpace = 1;
 constexpr unsigned kSharedSpace = 3;
+constexpr unsigned kConstantSpace = 4;
 
 // The hardware exchanges 32 bits at a time.
 Value* emit_exchange(llvm::IRBuilder<>& b, Value* value, Value* distance, std::uint64_t partner) {
@@ -120,7 +121,42 @@ struct Transfer {
   llvm::Type* packed;
 };
 
+// An instruction has room for only the upper half of a double. It takes two more to make any other, and none to read
+// it.
+Value* from_constant_memory(llvm::IRBuilder<>& b, Value* operand) {
+  auto* constant = llvm::dyn_cast<llvm::Constant>(operand);
+  auto* number = llvm::dyn_cast_or_null<llvm::ConstantFP>(
+      constant != nullptr && constant->getType()->isVectorTy() ? constant->getSplatValue() : constant);
+  const std::uint64_t bits =
+      number != nullptr && number->getType()->isDoubleTy() ? number->getValue().bitcastToAPInt().getZExtValue() : 0;
+  if (static_cast<std::uint32_t>(bits) == 0) return operand;
+  llvm::Module& module = *b.GetInsertBlock()->getModule();
+  const std::string name = fmt::format("double_{:x}", bits);
+  llvm::Constant* place = module.getOrInsertGlobal(name, number->getType(), [&] {
+    return new llvm::GlobalVariable(module, number->getType(), false, llvm::GlobalValue::InternalLinkage, number, name,
+                                    nullptr, llvm::GlobalValue::NotThreadLocal, kConstantSpace);
+  });
+  llvm::LoadInst* load = b.CreateLoad(number->getType(), place);
+  load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(b.getContext(), {}));
+  return operand->getType()->isVectorTy() ? b.CreateVectorSplat(lanes_of(operand->getType()), load) : load;
+}
+
 }  // namespace
+
+Value* emit_gpu_fma(llvm::IRBuilder<>& b, llvm::ArrayRef<Value*> operands) {
+  llvm::SmallVector<Value*> placed;
+  for (Value* operand : operands) placed.push_back(from_constant_memory(b, operand));
+  return b.CreateIntrinsic(intrinsic::fma, {operands[0]->getType()}, placed);
+}
+
+void limit_gpu_registers(llvm::Function& kernel, int most) {
+  llvm::LLVMContext& context = kernel.getContext();
+  kernel.getParent()
+      ->getOrInsertNamedMetadata("nvvm.annotations")
+      ->addOperand(llvm::MDNode::get(
+          context, {llvm::ValueAsMetadata::get(&kernel), llvm::MDString::get(context, "maxnreg"),
+                    llvm::ConstantAsMetadata::get(llvm::ConstantInt::get(llvm::Type::getInt32Ty(context), most))}));
+}
 
 Value* emit_gpu_load(llvm::IRBuilder<>& b, llvm::Type* type, Value* pointer, Value* mask, Opcode origin,
                      bool is_invariant) {

@@ -24,6 +24,7 @@ class FunctionEmitter {
         prologue_(llvm::BasicBlock::Create(context_, "", function_)),
         b_(new_block()),
         values_(source.instructions.size()) {
+    if (source.most_registers > 0) limit_gpu_registers(*function_, source.most_registers);
     llvm::BasicBlock* first = b_.GetInsertBlock();
     emit(source.body);
     source.result ? static_cast<void>(b_.CreateUnreachable()) : static_cast<void>(b_.CreateRetVoid());
@@ -91,13 +92,20 @@ class FunctionEmitter {
     }
   }
 
+  llvm::MDNode* no_unrolling() {
+    llvm::MDNode* hint = llvm::MDNode::get(context_, llvm::MDString::get(context_, "llvm.loop.unroll.disable"));
+    llvm::MDNode* loop = llvm::MDNode::getDistinct(context_, {nullptr, hint});
+    loop->replaceOperandWith(0, loop);
+    return loop;
+  }
+
   void emit_control(Id id, const Instruction& instruction) {
     llvm::BasicBlock* end = new_block();
     values_[id] = end;
     const auto run = [&](llvm::BasicBlock* from, const std::vector<Id>& body, llvm::BasicBlock* to) {
       b_.SetInsertPoint(from);
       emit(body);
-      b_.CreateBr(to);
+      return b_.CreateBr(to);
     };
     if (instruction.opcode == Opcode::Return) {
       instruction.operands.empty() ? b_.CreateRetVoid() : b_.CreateRet(value(instruction.operands[0]));
@@ -113,7 +121,8 @@ class FunctionEmitter {
     } else {
       llvm::BasicBlock* start = new_block();
       b_.CreateBr(start);
-      run(start, instruction.body, instruction.opcode == Opcode::Loop ? start : end);
+      llvm::BranchInst* last = run(start, instruction.body, instruction.opcode == Opcode::Loop ? start : end);
+      if (instruction.immediate != 0) last->setMetadata(llvm::LLVMContext::MD_loop, no_unrolling());
     }
     end->moveAfter(&function_->back());
     b_.SetInsertPoint(end);
@@ -171,6 +180,7 @@ class FunctionEmitter {
     const auto splat = [&](Value* scalar) { return b_.CreateVectorSplat(instruction.type.lanes, scalar); };
     switch (instruction.opcode) {
       case Opcode::Apply:
+        if (is_gpu_ && instruction.op == scalar::Op::Fma) return emit_gpu_fma(b_, x);
         return emit_op(b_, instruction.op, instruction.type,
                        source_.instructions[instruction.operands.back()].type.element, x);
       case Opcode::Splat: return splat(x[0]);

@@ -22,6 +22,8 @@ llvm::Value* emit_gpu_load(llvm::IRBuilder<>& b, llvm::Type* type, llvm::Value* 
                            loop::Opcode origin, bool is_invariant);
 llvm::Value* emit_gpu_store(llvm::IRBuilder<>& b, llvm::Value* value, llvm::Value* pointer, llvm::Value* mask,
                             loop::Opcode origin);
+llvm::Value* emit_gpu_fma(llvm::IRBuilder<>& b, llvm::ArrayRef<llvm::Value*> operands);
+void limit_gpu_registers(llvm::Function& kernel, int most);
 /// An instruction that only GPUs have.
 llvm::Value* emit_gpu_instruction(llvm::IRBuilder<>& b, const loop::Instruction& instruction,
                                   llvm::ArrayRef<llvm::Value*> operands);

@@ -41,11 +41,25 @@ Value exp2_by_estimate(Value rough, const std::function<Value(Value)>& rest_abov
   return estimate_exp2(rest_above(n.value)) * power_of_two(n);
 }
 
+// Where the result is a normal number, an integer addition scales it, which spares a GPU's units for doubles.
+static Value exp_by_exponent_bits(Value x) {
+  const auto [n, r] = reduce_for_exp(x);
+  const Value power = mul_add(exp_slope(r.high), r.high, like(x, 1));
+  const Value steps = convert(Element::U32, n.bits) - 2 * exponent_bias(x);
+  const Value upper = convert(Element::U32, bits_of(power) >> 32) + (steps << (fraction_bits(x) - 32));
+  const Value usual = bitcast(Element::F64, convert(Element::U64, upper) << 32 | (bits_of(power) & 0xFFFFFFFF));
+  constexpr double kLargestUsual = 704;
+  return unless_rarely(usual, ~(size_in_single(x) < size_in_single(like(x, kLargestUsual))), [&, n = n] {
+    return select(abs(x) < exp_limit(x), scale(power, n), select(x < 0, like(x, 0), x * INFINITY));
+  });
+}
+
 Value exp(Value x) {
   if (has_estimates(x)) {
     return exp2_by_estimate(mul_add(x, kLog2OfE.at(x, 0), like(x, -0.5)),
                             [&](Value n) { return mul_add(x, kLog2OfE.at(x, 1), mul_add(x, kLog2OfE.at(x, 0), -n)); });
   }
+  if (x.builder->machine().is_gpu() && !is_single(x)) return exp_by_exponent_bits(x);
   const Value capped = at_most(x, exp_limit(x));
   if (prefers_table(x)) return tabled_exp(capped);
   const auto [n, r] = reduce_for_exp(has_float_parts(x) ? capped : at_least(capped, -exp_limit(x)));

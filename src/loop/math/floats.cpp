@@ -32,6 +32,10 @@ Value estimate(std::string_view function, Value x) {
   return b.by_lanes(x.lanes(), [&](int k) { return b.assembly(ptx, Type{Element::F32}, {b.lane(x, k)}); });
 }
 
+Value size_in_single(Value x) {
+  return abs(is_single(x) ? x : bitcast(Element::F32, convert(Element::U32, bits_of(x) >> 32)));
+}
+
 Value serial_polynomial(Value x, const Numbers& coefficients) { return horner(x, coefficients.of(x), 1); }
 
 Value polynomial(Value x, const Numbers& coefficients) {

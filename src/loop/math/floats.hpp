@@ -45,6 +45,10 @@ inline Value estimate_reciprocal_root(Value x) { return estimate("rsqrt", x); }
 inline Value estimate_exp2(Value x) { return estimate("ex2", x); }
 inline Value estimate_log2(Value x) { return estimate("lg2", x); }
 
+/// Rises with abs(x) and keeps NaN. A double's upper half, read as a single, is quicker for a GPU to compare; sizes
+/// from 2^1017 on give infinity or NaN.
+Value size_in_single(Value x);
+
 /// These keep NaN, and are one instruction where Min and Max are three.
 inline Value at_most(Value x, double limit) { return select(x > limit, like(x, limit), x); }
 inline Value at_least(Value x, double limit) { return select(x < limit, like(x, limit), x); }

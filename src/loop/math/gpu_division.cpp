@@ -8,16 +8,24 @@ namespace {
 // Below this, a remainder may underflow.
 double least_safe(Value x) { return by_precision(x, 0x1p-100, 0x1p-900); }
 
-// A double's size shows in its upper half, read as a single, and that leaves the slow units free. NaN stays NaN.
-Value size_in_single(Value x) {
-  return abs(is_single(x) ? x : bitcast(Element::F32, convert(Element::U32, bits_of(x) >> 32)));
+Value fails_anywhere(Value is_right) {
+  Builder& b = *is_right.builder;
+  return b.any(b.mask() ? b.mask() & ~is_right : ~is_right);
 }
 
-Value as_written(Op op, const Values& operands, int lanes) {
-  Builder& b = *operands[0].builder;
-  Instruction instruction{.opcode = Opcode::Apply, .type = {operands[0].element(), lanes}, .op = op};
-  for (const Value operand : operands) instruction.operands.push_back(b.splat(operand, lanes).id);
-  return b.emit(std::move(instruction));
+// `quick`, unless it fails both tests in some lane. Then all lanes take the operation as it is written.
+Value checked(Value quick, Op op, const Values& operands, Value is_right,
+              const std::function<Value()>& is_right_anyway = {}) {
+  Builder& b = *quick.builder;
+  const Variable result = b.variable(quick);
+  const auto redo = [&] {
+    Instruction instruction{.opcode = Opcode::Apply, .type = quick.type(), .op = op};
+    for (const Value operand : operands) instruction.operands.push_back(b.splat(operand, quick.lanes()).id);
+    result.set(b.emit(std::move(instruction)));
+  };
+  b.rarely(fails_anywhere(is_right),
+           [&] { is_right_anyway ? b.rarely(fails_anywhere(is_right_anyway()), redo) : redo(); });
+  return result.get();
 }
 
 // As in division.cpp. An overflow makes it NaN.
@@ -34,9 +42,22 @@ Value divide_by_common(Value x, Value y) {
   const Value quotient = corrected_product(x, y, reciprocal);
   const Value least = select(size < 1, abs(reciprocal), like(y, 1)) * least_safe(x);
   // Zeros are common, and keep their signs if the divisor is positive.
-  const Value is_zero = is_single(x) ? eq(x, 0) : eq(bits_of(x), 0);
-  const Value is_right = (size_in_single(quotient) >= size_in_single(least)) | (is_zero & (is_moderate & (y > 0)));
-  return unless_rarely(quotient, ~is_right, [&] { return as_written(Op::Div, {x, y}, x.lanes()); });
+  return checked(quotient, Op::Div, {x, y}, size_in_single(quotient) >= size_in_single(least),
+                 [&] { return (abs(quotient) > least) | (eq(x, 0) & (is_moderate & (y > 0))); });
+}
+
+// The lowest bit of the estimate decides the one case that the steps would round the wrong way.
+Value divide_doubles(Value x, Value y) {
+  Builder& b = *x.builder;
+  const Value estimate = b.by_lanes(
+      y.lanes(), [&](int k) { return b.assembly("rcp.approx.ftz.f64 $0, $1;", Type{Element::F64}, {b.lane(y, k)}); });
+  const Value rough = bitcast(Element::F64, bits_of(estimate) | 1);
+  const Value error = mul_add(-y, rough, like(y, 1));
+  const Value near = mul_add(rough, mul_add(error, error, error), rough);
+  const Value quotient = corrected_product(x, y, mul_add(near, mul_add(-y, near, like(y, 1)), near));
+  const Value least = size_in_single(like(x, least_safe(x)));
+  return checked(quotient, Op::Div, {x, y},
+                 (size_in_single(quotient) >= least) & (size_in_single(x) >= least) & (size_in_single(y) < INFINITY));
 }
 
 }  // namespace
@@ -44,19 +65,24 @@ Value divide_by_common(Value x, Value y) {
 Value divide_on_gpu(Value x, Value y) {
   const bool is_steady = y.constant() || y.definition().opcode == Opcode::Parameter;
   if (y.lanes() == 1 && (x.lanes() > 1 || (is_steady && !x.constant()))) return divide_by_common(x, y);
-  if (!has_estimates(x) || y.lanes() == 1) return {};
+  if (x.builder->machine().device != Device::Cuda) return {};
+  if (!is_single(x)) return divide_doubles(x, y);
+  if (y.lanes() == 1) return {};
   const Value rough = estimate_reciprocal(y);
   const Value quotient = corrected_product(x, y, mul_add(mul_add(-y, rough, like(y, 1)), rough, rough));
-  const Value is_right = (abs(quotient) >= least_safe(x)) & (abs(x) >= least_safe(x));
-  return unless_rarely(quotient, ~is_right, [&] { return as_written(Op::Div, {x, y}, y.lanes()); });
+  const Value least = like(x, least_safe(x));
+  // A common dividend takes one test for all lanes, since nothing is as large as NaN.
+  return checked(quotient, Op::Div, {x, y},
+                 x.lanes() > 1 ? (abs(quotient) >= least) & (abs(x) >= least)
+                               : abs(quotient) >= select(abs(x) >= least, least, like(x, NAN)));
 }
 
 Value root_on_gpu(Value x) {
   if (!has_estimates(x) || x.lanes() == 1) return {};
   const Value reciprocal = estimate_reciprocal_root(x);
   const Value rough = x * reciprocal;
-  const Value root = mul_add(mul_add(-rough, rough, x), reciprocal * 0.5, rough);
-  return unless_rarely(root, ~(root >= std::sqrt(least_safe(x))), [&] { return as_written(Op::Sqrt, {x}, x.lanes()); });
+  const Value root = mul_add(mul_add(-rough, rough, x), abs(reciprocal) * 0.5, rough);
+  return checked(root, Op::Sqrt, {x}, root >= std::sqrt(least_safe(x)));
 }
 
 }  // namespace matfuse::loop::math

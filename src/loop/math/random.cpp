@@ -17,7 +17,13 @@ Words philox(Value key, Value draw, Value block) {
   const Element word = block.lanes() > 1 && !b.machine().is_gpu() ? Element::U64 : Element::U32;
   const auto low = [&](Value x) { return convert(word, bitcast(Element::U64, x)); };
   const auto high = [&](Value x) { return convert(word, bitcast(Element::U64, x) >> 32); };
-  const auto times = [&](Value x, double factor) { return (convert(Element::U64, x) & 0xFFFFFFFF) * factor; };
+  const auto times = [&](Value x, double factor) {
+    if (b.machine().device != Device::Cuda) return (convert(Element::U64, x) & 0xFFFFFFFF) * factor;
+    // LLVM makes a product of 64 bits of it.
+    return b.by_lanes(x.lanes(), [&](int k) {
+      return b.assembly("mul.wide.u32 $0, $1, $2;", Type{Element::U64}, {b.lane(x, k), like(x, factor)});
+    });
+  };
   Words x{low(block), high(block), low(draw), high(draw)};
   std::array k{low(key), high(key)};
   for (int round = 0; round < 10; ++round) {

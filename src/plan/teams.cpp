@@ -1,8 +1,9 @@
-#include "plan/slices_in_registers.hpp"
+#include "plan/teams.hpp"
 
 #include <algorithm>
 
 #include "graph/traverse.hpp"
+#include "plan/divergence.hpp"
 
 namespace matfuse::plan {
 
@@ -25,6 +26,24 @@ bool stays_in_place(Expr value, const ExprSet& slices, Expr span, Expr shared, b
 }
 
 }  // namespace
+
+bool keeps_in_step(Kernel& kernel) {
+  bool holds = true;
+  for (const Expr counter : kernel.counters) {
+    const Divergence divergence(kernel.body, counter);
+    for_each_statement(kernel.body, [&](Statement& statement) {
+      const int* label = label_of(statement);
+      holds &= (label == nullptr || !divergence.is_masked(*label)) && statement.as<Check>() == nullptr;
+      if (const auto* map = statement.as<Map>())
+        holds &= std::ranges::none_of(map->axes, [&](Expr axis) { return divergence.varies(axis[0]); });
+    });
+    for_each_node(kernel.body, [&](Expr e) {
+      if (e.is(Kind::Reduce) && (e[1]->traits & scalar::kReduces) != 0) holds &= !divergence.varies(e[0][0]);
+      if (e.is(Kind::Cond) && (e->traits & scalar::kReduces) != 0) holds &= !divergence.varies(e[0]);
+    });
+  }
+  return holds;
+}
 
 ExprSet slices_in_registers(Kernel& kernel) {
   const ExprSet defined = symbols_defined(kernel.body);

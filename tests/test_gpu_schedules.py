@@ -1,0 +1,116 @@
+"""The GPU's schedules against the CPU's results, at sizes that reach their vector paths, teams and tiles."""
+
+import matfuse
+import numpy as np
+import pytest
+from floats import any_bits, precisions, special_values
+
+pytestmark = [
+    pytest.mark.skipif("cuda" not in matfuse.devices(), reason="no cuda device"),
+    pytest.mark.filterwarnings("ignore::RuntimeWarning"),
+]
+
+MANY = 1 << 17  # From so many items on, a thread takes several.
+
+
+@pytest.fixture
+def on_both(tmp_path):
+    def compile_for_both(body, arguments="A"):
+        file = tmp_path / "f.m"
+        file.write_text(f"function y = f({arguments})\n{body}\nend\n")
+        functions = [matfuse.function(file, device=device) for device in ("cuda", "cpu")]
+        return lambda *values: [np.asarray(function(*values)) for function in functions]
+
+    return compile_for_both
+
+
+def matrix(shape, dtype=np.float32):
+    return np.asfortranarray((200 * np.random.default_rng(5).random(shape)).astype(dtype))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.uint8, np.int16])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "y = A .* A + 3;",
+        "y = A - A(:, 1) + A(1, :);",
+        "y = A(2:end, :) - A(1:end - 1, :);",
+        "y = A; y(2:end - 1, 2:end) = A(3:end, 2:end) / 3 + A(1:end - 2, 1:end - 1);",
+        "y = A'; y = y + y(end:-1:1, :);",
+        "y = [A(end, :); A(1:2:end, :)];",
+        "y = A(mod(7 * (1:numel(A)), numel(A)) + 1);",
+        "y = A; for k = 1:numel(A), y(k) = A(k) / 3; end",
+        "y = max(A, [], 2) + min(A, [], 1);",
+        "y = single(A) .* rand(size(A), 'single');",
+    ],
+)
+def test_cuda_maps_have_the_bits_of_the_cpu(on_both, body, dtype):
+    run = on_both(body)
+    for shape in [(1024, 130), (1031, 131), (36, 3700), (5, 3)]:
+        np.testing.assert_array_equal(*run(matrix(shape, dtype)), strict=True)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "e = exp((A - max(A, [], 1)) / 50); y = e ./ sum(e, 1);",
+        "e = sqrt(A); [~, k] = max(e, [], 1); y = e + k;",
+        "e = sqrt(A); y = e - circshift(e, 1, 1) + sum(e, 1);",
+        "y = A; v = 0 * A; for t = 1:3, w = y; y = v + y ./ sum(y .* A, 1); v = w; end",
+        "e = exp(A / 200); y = e + sum(e(:));",
+        "y = sum(A, 1) + sum(A > 100, 1);",
+    ],
+)
+@pytest.mark.parametrize("order", "FC")
+def test_cuda_teams_of_every_size_agree_with_the_cpu(on_both, body, dtype, order):
+    run = on_both(body)
+    for shape in [(2, 301), (7, 301), (32, 259), (100, 257), (516, 3), (4001, 2), (16384, 2), (16390, 2), (70, 4099)]:
+        np.testing.assert_allclose(*run(matrix(shape, dtype).copy(order)), rtol=1000 * np.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize("length", [2, 8, 13, 17])
+def test_cuda_short_inner_sums_agree_with_the_cpu(on_both, length):
+    run = on_both("y = min(sum((B - permute(A, [1 3 2])) .^ 2, 1), [], 2);", "A, B")
+    np.testing.assert_allclose(*run(matrix((length, MANY + 3)), matrix((length, 2)) + 1), rtol=1e-5)
+
+
+@precisions
+@pytest.mark.parametrize("expression", ["A ./ B", "sqrt(abs(A))", "c ./ B", "A / c", "A / 10", "A / -3e-7"])
+def test_cuda_quotients_and_roots_have_the_bits_of_the_cpu(on_both, expression, dtype):
+    run = on_both(f"y = {expression};", "A, B, c")
+    rng = np.random.default_rng(2)
+    special = np.meshgrid(special_values(dtype), special_values(dtype))
+    # Every lane of a thread must be ordinary for the quick way to count.
+    A, B = (
+        np.concatenate(
+            [np.repeat(part.ravel(), 4), any_bits(rng, dtype, MANY // 4), rng.normal(size=MANY).astype(dtype)]
+        )
+        for part in special
+    )
+    limits = np.finfo(dtype)
+    for c in [0.7, -49, 2 - limits.eps, 0, np.inf, limits.tiny, limits.max, 1e-17][: 8 if "c" in expression else 1]:
+        actual, expected = run(A, B, dtype(c))
+        np.testing.assert_array_equal(actual, expected, strict=True)
+        np.testing.assert_array_equal(np.signbit(actual) | np.isnan(actual), np.signbit(expected) | np.isnan(expected))
+
+
+def test_cuda_sines_stay_within_one(on_both):
+    near_quarter_turns = np.float32(np.pi / 2) * np.arange(9, dtype=np.float32)[:, None]
+    x = near_quarter_turns + np.arange(-8192, 8192, dtype=np.float32) * np.float32(2**-23)
+    actual, _ = on_both("y = [max(abs(sin(A(:)))), max(abs(cos(A(:)))), cos(A(1) - A(1))];")(x)
+    assert actual.tolist() == [[1, 1, 1]]
+
+
+def test_cuda_stencil_checks_only_the_elements_that_exist(on_both):
+    run = on_both("y = A; for t = 1:9, y(2:end, 2:end) = sqrt(y(2:end, 2:end) + y(1:end - 1, 1:end - 1) - 0.5); end")
+    A = matrix((300, 150)) + 5
+    np.testing.assert_array_equal(*run(A), strict=True)
+    A[200, 140] = -1000
+    with pytest.raises(matfuse.Error, match="complex"):
+        run(A)
+
+
+def test_cuda_loop_that_settles_skips_no_work(on_both):
+    run = on_both("y = A / 200; for t = 1:101, y = 3.2 * y .* (1 - y); end")
+    np.testing.assert_array_equal(*run(matrix((1024, 130))), strict=True)
