@@ -65,7 +65,18 @@ def test_cuda_maps_have_the_bits_of_the_cpu(on_both, body, dtype):
 @pytest.mark.parametrize("order", "FC")
 def test_cuda_teams_of_every_size_agree_with_the_cpu(on_both, body, dtype, order):
     run = on_both(body)
-    for shape in [(2, 301), (7, 301), (32, 259), (100, 257), (516, 3), (4001, 2), (16384, 2), (16390, 2), (70, 4099)]:
+    for shape in [
+        (2, 301),
+        (7, 301),
+        (32, 259),
+        (100, 257),
+        (516, 3),
+        (4001, 2),
+        (16384, 2),
+        (16390, 2),
+        (70, 4099),
+        (20, 30001),
+    ]:
         np.testing.assert_allclose(*run(matrix(shape, dtype).copy(order)), rtol=1000 * np.finfo(dtype).eps)
 
 

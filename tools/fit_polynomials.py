@@ -166,7 +166,7 @@ FITS = [
         Shape(DOUBLE, *log_rests(DOUBLE), 10),
     ),
     odd_fit("sin", mp.sin, 0.8, 3, 6),
-    replace(odd_fit("sin", mp.sin, 1.604, 4, 0), name="kWideSin"),  # With this limit, its peak rounds to 1.
+    replace(odd_fit("sin", mp.sin, 1.604, 4, 0), name="kWideSin"),  # With this limit, cos(0) is 1.
     Fit(
         "kCos",
         "cos(x) = 1 + x^2 P(x^2)",

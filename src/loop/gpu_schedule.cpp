@@ -26,6 +26,9 @@ bool has_lanes(graph::Kernel& kernel) {
     const auto* map = statement.as<graph::Map>();
     holds &= map == nullptr || map->axes.empty() || (is_unrolled(*map) && fills_results(*map));
   });
+  if (!holds || !kernel.runs_passes) return holds;
+  const plan::Divergence divergence(kernel.body, kernel.counters[0]);
+  graph::for_each_node(kernel.body, [&](Expr e) { holds &= !e.is(graph::Kind::Index) || !divergence.varies(e[0]); });
   return holds;
 }
 
@@ -63,20 +66,28 @@ class Across {
   }
 
  private:
-  // Fewer threads lie side by side along a short axis, so that little of it is left over.
+  // Fewer threads lie side by side along a short axis, so that little of it is left over. Then their accesses coalesce
+  // well only as whole vectors, which a stencil's are not.
   void choose_shape() {
     constexpr double kManyItems = 1 << 17;
     const Expr extent = kernel_.extents[0];
     const double most = lanes_ * vectors_;
-    const Expr is_large = (scalar::product(extent.pool(), kernel_.extents) >= kManyItems) & (extent >= 4 * most) &
-                          extent.pool().boolean(lanes_ > 1);
+    interior_ = lanes_ > 1 ? find_interior(kernel_) : Interior{};
+    const Expr is_long =
+        has_borders() ? extent >= 4 * kWarpSize
+                      : extent >= select(eq(extent & (lanes_ - 1), 0), like(extent, 4 * most), like(extent, 32 * most));
+    const Expr is_large =
+        (scalar::product(extent.pool(), kernel_.extents) >= kManyItems) & is_long & like(is_long, lanes_ > 1 ? 1 : 0);
     const auto side = [&](int log, Expr otherwise) {
       return select(extent >= 4 * most * (1 << log), like(extent, log), otherwise);
     };
     each_ = select(is_large, like(extent, most), like(extent, 1));
     log_side_ = kernel_.is_tiled ? like(extent, kLogTileRows)
-                                 : select(is_large, side(5, side(3, like(extent, 1))), like(extent, 0));
+                                 : select(is_large, has_borders() ? like(extent, 5) : side(5, side(3, like(extent, 1))),
+                                          like(extent, 0));
   }
+
+  bool has_borders() const { return !interior_.facts.empty() && kernel_.counters.size() > 1; }
 
   void emit_group(Values digits, Value member) {
     Value exists = b_.integer(1, Element::Bool);
@@ -100,12 +111,11 @@ class Across {
     const Value first = run * side * each + select(are_neighbours, member * min(each, lanes_), member);
     const Value step = select(are_neighbours, b_.integer(1), side);
     const auto index_of = [&](Value k) { return first + (k & -lanes_) * side + (k & (lanes_ - 1)) * step; };
-    const Interior interior = find_interior(kernel_);
     const auto vector = [&](Value k) { return b_.ramp(first + side * (k * lanes_), step, lanes_); };
     const auto in_vectors = [&] {
       for (int k = 0; k < vectors_; ++k) {
         b_.with_lanes(lanes_, {}, [&] {
-          at(vector(b_.integer(k)), [&] { emitter_.in_interior(interior, [&] { emitter_.emit_item(); }); });
+          at(vector(b_.integer(k)), [&] { emitter_.in_interior(interior_, [&] { emitter_.emit_item(); }); });
         });
       }
     };
@@ -120,11 +130,10 @@ class Across {
     };
     // Along a short axis, most warps would have a thread at a border, and so take both ways.
     constexpr double kLongAxis = 2048;
-    const bool has_borders = !interior.facts.empty() && kernel_.counters.size() > 1;
-    const Value is_plain = emitter_.fixed(has_borders ? (each_ > 1) & (kernel_.extents[0] >= kLongAxis) : each_ > 1) &
-                           (first >= emitter_.emit(interior.begin)) &
-                           (index_of(each - 1) < min(extent, emitter_.emit(interior.end)));
-    b_.when(is_plain, in_vectors, has_borders ? Action(masked) : one_by_one);
+    const Value is_plain = emitter_.fixed(has_borders() ? (each_ > 1) & (kernel_.extents[0] >= kLongAxis) : each_ > 1) &
+                           (first >= emitter_.emit(interior_.begin)) &
+                           (index_of(each - 1) < min(extent, emitter_.emit(interior_.end)));
+    b_.when(is_plain, in_vectors, has_borders() ? Action(masked) : one_by_one);
   }
 
   Builder& b_;
@@ -132,6 +141,7 @@ class Across {
   GpuEmitter emitter_;
   int lanes_;
   int vectors_;
+  Interior interior_;
   Expr each_ = kernel_.work.pool().integer(1);      ///< How many items a thread takes.
   Expr log_side_ = kernel_.work.pool().integer(0);  ///< Of how many threads share a run of them.
 };

@@ -34,7 +34,9 @@ Chunks cut(const Machine& machine, const Map& map, Expr reduction, bool lanes_ac
   Expr wanted = ceil_quot(like(extent, machine.wanted_items(lanes_across)), points);
   constexpr double kMostCombinedSerially = 256;
   if (!map.axes.empty()) wanted = min(wanted, like(wanted, kMostCombinedSerially));
-  const Expr count = max(min(wanted, quot(extent * inner, like(extent, machine.shortest_chunk(lanes_across)))), 1);
+  // Each line costs a GPU's team a merge, however short it is.
+  const double shortest = machine.shortest_chunk(lanes_across || (machine.is_gpu() && !inner.is(1)));
+  const Expr count = max(min(wanted, quot(extent * inner, like(extent, shortest))), 1);
   // Whole vectors in each chunk, where the lanes run along it.
   const double granule = lanes_across || !inner.is(1) ? 1 : 64;
   const Expr length = max(ceil_quot(ceil_quot(extent, count), like(extent, granule)), 1) * granule;

@@ -211,13 +211,19 @@ class SliceFuser {
     const int largest_team = kLargestTeam / (kernel.is_tiled ? kFewestSideBySide : 1);
     if (!kernel.held.empty()) fits = fits & (kernel.span > 0) & (kernel.span <= kernel.held[0] * largest_team);
     constexpr double kLittleWork = 1 << 20;
-    // Each block takes a warp's worth of items.
-    if (kernel.is_tiled)
-      return fits & eq(bytes, 0) &
-             (holds_loop ? like(fits, 1) : (items >= 16 * machine_.fewest_items()) | (kernel.work < kLittleWork / 32));
+    // Interleaved teams use memory less well than separate kernels do, unless they are one or two threads.
+    constexpr double kShortSlice = 32;
+    constexpr double kFewElements = 1 << 19;
+    if (kernel.is_tiled) {
+      const Expr is_small =
+          (kernel.span <= kShortSlice) | ((kernel.span <= kSmallItem / 4) & (items * kernel.span <= kFewElements));
+      return fits & eq(bytes, 0) & (holds_loop ? like(fits, 1) : is_small);
+    }
     if (holds_loop) return fits & ((items >= machine_.fewest_items()) | (kernel.span <= kSmallItem));
-    // A launch costs a GPU more than a few small items do.
-    if (machine_.is_gpu()) return fits & ((items >= machine_.fewest_items()) | (kernel.work < kLittleWork));
+    // A launch costs a GPU more than a few small items do, unless their teams take many lines one after another.
+    constexpr double kLittleWorkInLine = 512;
+    const Expr is_little = kernel.work < min(kLittleWorkInLine * convert(Element::F64, kernel.span), kLittleWork);
+    if (machine_.is_gpu()) return fits & ((items >= machine_.fewest_items()) | is_little);
     // Maps over a short axis of known length are unrolled, and need no help.
     return fits & (items >= machine_.fewest_items()) &
            (kernel.span >= (kernel.span->range.high > 4 ? 0 : machine_.shortest_span()));

@@ -13,37 +13,45 @@ Value fails_anywhere(Value is_right) {
   return b.any(b.mask() ? b.mask() & ~is_right : ~is_right);
 }
 
-// `quick`, unless it fails both tests in some lane. Then all lanes take the operation as it is written.
-Value checked(Value quick, Op op, const Values& operands, Value is_right,
-              const std::function<Value()>& is_right_anyway = {}) {
-  Builder& b = *quick.builder;
-  const Variable result = b.variable(quick);
-  const auto redo = [&] {
-    Instruction instruction{.opcode = Opcode::Apply, .type = quick.type(), .op = op};
-    for (const Value operand : operands) instruction.operands.push_back(b.splat(operand, quick.lanes()).id);
-    result.set(b.emit(std::move(instruction)));
-  };
-  b.rarely(fails_anywhere(is_right),
-           [&] { is_right_anyway ? b.rarely(fails_anywhere(is_right_anyway()), redo) : redo(); });
-  return result.get();
+// All lanes take the operation as it is written.
+void redo(const Variable& result, Op op, const Values& operands) {
+  Builder& b = *result.slot.builder;
+  Instruction instruction{.opcode = Opcode::Apply, .type = result.slot.type(), .op = op};
+  for (const Value operand : operands) instruction.operands.push_back(b.splat(operand, result.slot.lanes()).id);
+  result.set(b.emit(std::move(instruction)));
 }
 
-// As in division.cpp. An overflow makes it NaN.
-Value corrected_product(Value x, Value y, Value reciprocal) {
+// The product with the reciprocal, corrected as in division.cpp. An overflow makes it NaN. Zeros fail `is_right` too,
+// but are common, and right before the correction.
+Value divide_by(Value reciprocal, Value x, Value y, const std::function<Value(Value quotient)>& is_right) {
+  Builder& b = *x.builder;
   const Value rough = x * reciprocal;
-  return mul_add(-mul_add(rough, y, -x), reciprocal, rough);
+  const Value quotient = mul_add(-mul_add(rough, y, -x), reciprocal, rough);
+  const Variable result = b.variable(quotient);
+  b.rarely(fails_anywhere(is_right(quotient)), [&] {
+    const Value is_zero = eq(x, 0) & eq(quotient, 0);
+    result.set(select(is_zero, rough, quotient));
+    b.rarely(fails_anywhere(is_zero | is_right(quotient)), [&] { redo(result, Op::Div, {x, y}); });
+  });
+  return result.get();
 }
 
 Value divide_by_common(Value x, Value y) {
   const Value size = abs(y);
   const double limit = by_precision(x, 0x1p60, 0x1p100);
-  const Value is_moderate = (size > 1 / limit) & (size < limit);
-  const Value reciprocal = select(is_moderate, 1 / y, like(y, NAN));
-  const Value quotient = corrected_product(x, y, reciprocal);
-  const Value least = select(size < 1, abs(reciprocal), like(y, 1)) * least_safe(x);
-  // Zeros are common, and keep their signs if the divisor is positive.
-  return checked(quotient, Op::Div, {x, y}, size_in_single(quotient) >= size_in_single(least),
-                 [&] { return (abs(quotient) > least) | (eq(x, 0) & (is_moderate & (y > 0))); });
+  const Value reciprocal = select((size > 1 / limit) & (size < limit), 1 / y, like(y, NAN));
+  const Value least = size_in_single(select(size < 1, abs(reciprocal), like(y, 1)) * least_safe(x));
+  return divide_by(reciprocal, x, y, [&](Value quotient) { return size_in_single(quotient) >= least; });
+}
+
+Value divide_singles(Value x, Value y) {
+  const Value rough = estimate_reciprocal(y);
+  const Value least = like(x, least_safe(x));
+  return divide_by(mul_add(mul_add(-y, rough, like(y, 1)), rough, rough), x, y, [&](Value quotient) {
+    // A common dividend takes one test for all lanes, since nothing is as large as NaN.
+    return x.lanes() > 1 ? (abs(quotient) >= least) & (abs(x) >= least)
+                         : abs(quotient) >= select(abs(x) >= least, least, like(x, NAN));
+  });
 }
 
 // The lowest bit of the estimate decides the one case that the steps would round the wrong way.
@@ -54,10 +62,10 @@ Value divide_doubles(Value x, Value y) {
   const Value rough = bitcast(Element::F64, bits_of(estimate) | 1);
   const Value error = mul_add(-y, rough, like(y, 1));
   const Value near = mul_add(rough, mul_add(error, error, error), rough);
-  const Value quotient = corrected_product(x, y, mul_add(near, mul_add(-y, near, like(y, 1)), near));
   const Value least = size_in_single(like(x, least_safe(x)));
-  return checked(quotient, Op::Div, {x, y},
-                 (size_in_single(quotient) >= least) & (size_in_single(x) >= least) & (size_in_single(y) < INFINITY));
+  return divide_by(mul_add(near, mul_add(-y, near, like(y, 1)), near), x, y, [&](Value quotient) {
+    return (size_in_single(quotient) >= least) & (size_in_single(x) >= least) & (size_in_single(y) < INFINITY);
+  });
 }
 
 }  // namespace
@@ -67,14 +75,7 @@ Value divide_on_gpu(Value x, Value y) {
   if (y.lanes() == 1 && (x.lanes() > 1 || (is_steady && !x.constant()))) return divide_by_common(x, y);
   if (x.builder->machine().device != Device::Cuda) return {};
   if (!is_single(x)) return divide_doubles(x, y);
-  if (y.lanes() == 1) return {};
-  const Value rough = estimate_reciprocal(y);
-  const Value quotient = corrected_product(x, y, mul_add(mul_add(-y, rough, like(y, 1)), rough, rough));
-  const Value least = like(x, least_safe(x));
-  // A common dividend takes one test for all lanes, since nothing is as large as NaN.
-  return checked(quotient, Op::Div, {x, y},
-                 x.lanes() > 1 ? (abs(quotient) >= least) & (abs(x) >= least)
-                               : abs(quotient) >= select(abs(x) >= least, least, like(x, NAN)));
+  return y.lanes() > 1 ? divide_singles(x, y) : Value();
 }
 
 Value root_on_gpu(Value x) {
@@ -82,7 +83,9 @@ Value root_on_gpu(Value x) {
   const Value reciprocal = estimate_reciprocal_root(x);
   const Value rough = x * reciprocal;
   const Value root = mul_add(mul_add(-rough, rough, x), abs(reciprocal) * 0.5, rough);
-  return checked(root, Op::Sqrt, {x}, root >= std::sqrt(least_safe(x)));
+  const Variable result = x.builder->variable(root);
+  x.builder->rarely(fails_anywhere(root >= std::sqrt(least_safe(x))), [&] { redo(result, Op::Sqrt, {x}); });
+  return result.get();
 }
 
 }  // namespace matfuse::loop::math

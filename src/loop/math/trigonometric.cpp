@@ -65,7 +65,14 @@ Value by_half_turns(Value size, bool is_cosine) {
   Value r = size;
   for (const double part : kPi.of(size)) r = mul_add(count, like(size, -part), r);
   const Value square = r * r;
-  return with_sign_flipped(mul_add(square * r, polynomial(square, kWideSin), r), steps.bits << 31);
+  const Values terms{square * abs(r), polynomial(square, kWideSin), abs(r)};
+  // Rounding could take the peak past 1, and saturating costs nothing.
+  Builder& b = *size.builder;
+  const Value sine = b.by_lanes(r.lanes(), [&](int k) {
+    return b.assembly("fma.rn.sat.f32 $0, $1, $2, $3;", Type{Element::F32},
+                      {b.lane(terms[0], k), b.lane(terms[1], k), b.lane(terms[2], k)});
+  });
+  return with_sign_flipped(sine, bits_of(r) ^ steps.bits << 31);
 }
 
 // The fraction of size / (2 pi), for a double of at least 1, in 32-bit words from the highest.
@@ -109,10 +116,11 @@ Value periodic(Value x, const Periodic& function) {
   const auto with_sign = [&](Value of_size) {
     return function.is_even ? of_size : with_sign_flipped(of_size, bits_of(x));
   };
-  const bool takes_half_turns = x.builder->machine().is_gpu() && is_single(x) && function.evaluate != tangent_of;
+  const bool takes_half_turns = has_estimates(x) && function.evaluate != tangent_of;
   const Value usual =
       with_sign(takes_half_turns ? by_half_turns(size, function.is_even) : function.evaluate(reduce_moderate(size)));
-  return unless_rarely(usual, size > by_precision(x, 0x1p17, 0x1p36), [&] {
+  const double limit = by_precision(x, 0x1p17, 0x1p36);
+  return unless_rarely(usual, takes_half_turns ? ~(size <= limit) : size > limit, [&] {
     const auto define = [&](const Values& wide) { return function.evaluate(reduce_huge(wide[0])); };
     return with_sign(convert(
         x.element(), x.builder->call_helper(function.helper, Element::F64, {convert(Element::F64, size)}, define)));

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <charconv>
+#include <exception>
 #include <utility>
 
 #include "format/abi.hpp"
+#include "runtime/cpu/threads.hpp"
 #include "runtime/cuda/api.hpp"
 
 namespace matfuse::runtime {
@@ -12,6 +14,7 @@ namespace {
 
 constexpr std::string_view kEntry = ".visible .entry ";
 constexpr std::string_view kEnd = "\n}\n";
+constexpr double kWorthAllThreads = 1e12;
 constexpr std::size_t kNowhere = std::string_view::npos;
 
 }  // namespace
@@ -61,18 +64,41 @@ std::string DeviceKernels::text_of(const Form& form) const {
   return text += source.text.substr(done);
 }
 
-void DeviceKernels::compile(const std::vector<Form*>& forms) {
+void DeviceKernels::compile(std::span<Form* const> forms, void*& module) const {
   const Cuda::Api& api = Cuda::get().api();
   const auto name = [&](std::size_t i) {
     return "kernel" + std::to_string(forms[i]->kernel) + "_" + std::to_string(i);
   };
   std::string text = shared_text_;
   for (std::size_t i = 0; i < forms.size(); ++i) text.append(kEntry).append(name(i)).append(text_of(*forms[i]));
-  modules_.reserve(modules_.size() + 1);
-  void* module = nullptr;
   api.load_module(&module, text.c_str());
-  modules_.push_back(module);
   for (std::size_t i = 0; i < forms.size(); ++i) api.get_function(&forms[i]->function, module, name(i).c_str());
+}
+
+// Each of the threads compiles a module.
+void DeviceKernels::compile_side_by_side(std::span<Form* const> forms) {
+  struct Job {
+    DeviceKernels& kernels;
+    std::span<Form* const> forms;
+    std::vector<std::exception_ptr> failures;
+  } job{*this, forms, std::vector<std::exception_ptr>(std::min<std::size_t>(forms.size(), free_threads()))};
+  modules_.resize(modules_.size() + job.failures.size());
+  const abi::CpuKernel run = [](void* context, const std::uint64_t*, std::int64_t begin, std::int64_t end, void*) {
+    auto& [kernels, all, failures] = *static_cast<Job*>(context);
+    for (std::int64_t part = begin; part < end; ++part) {
+      const std::size_t first = all.size() * part / failures.size();
+      try {
+        kernels.compile(all.subspan(first, all.size() * (part + 1) / failures.size() - first),
+                        kernels.modules_.rbegin()[part]);
+      } catch (...) {
+        failures[part] = std::current_exception();
+      }
+    }
+  };
+  run_tiles({run, &job, nullptr, std::ssize(job.failures), kWorthAllThreads, 0});
+  for (const std::exception_ptr& failure : job.failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
 }
 
 void DeviceKernels::prepare(std::span<const Use> uses) {
@@ -81,7 +107,7 @@ void DeviceKernels::prepare(std::span<const Use> uses) {
   for (const Use& use : uses) {
     if (use.form->function == nullptr && std::ranges::count(missing, use.form) == 0) missing.push_back(use.form);
   }
-  if (!missing.empty()) compile(missing);
+  if (!missing.empty()) compile_side_by_side(missing);
   for (const auto [form, bytes] : uses) {
     constexpr int kMostDynamicShared = 8;
     if (bytes <= form->most_shared_bytes) continue;
@@ -91,7 +117,9 @@ void DeviceKernels::prepare(std::span<const Use> uses) {
 }
 
 void DeviceKernels::unload() noexcept {
-  for (void* module : std::exchange(modules_, {})) Cuda::get().api().unload_module.unchecked(module);
+  for (void* module : std::exchange(modules_, {})) {
+    if (module != nullptr) Cuda::get().api().unload_module.unchecked(module);
+  }
 }
 
 }  // namespace matfuse::runtime

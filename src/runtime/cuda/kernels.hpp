@@ -29,7 +29,7 @@ class DeviceKernels {
   DeviceKernels(std::string_view ptx, const std::vector<std::string>& names);
 
   Form& form(std::size_t kernel, unsigned threads, std::span<const std::uint64_t> arguments);
-  /// Makes the forms ready to launch. Those that are new are compiled together.
+  /// Makes the forms ready to launch. Those that are new are compiled side by side.
   void prepare(std::span<const Use> uses);
   void unload() noexcept;
 
@@ -47,7 +47,8 @@ class DeviceKernels {
   };
 
   std::string text_of(const Form& form) const;
-  void compile(const std::vector<Form*>& forms);
+  void compile(std::span<Form* const> forms, void*& module) const;
+  void compile_side_by_side(std::span<Form* const> forms);
 
   std::string shared_text_;
   std::vector<Source> sources_;
