@@ -16,13 +16,13 @@ matfuse_optimise("-O2;-fno-strict-aliasing;-fno-unroll-loops;-Wno-psabi" runtime
                  runtime/libraries/sort.cpp runtime/libraries/vector_sort.cpp)
 matfuse_optimise(-O2 format/hash.cpp runtime/libraries/work.cpp)
 # What each launch runs. It loops over a few axes and arguments, where setting up vectors costs more than it saves.
-matfuse_optimise("-O2;-fno-tree-vectorize;-fno-unroll-loops"
-                 format/argument_type.cpp runtime/buffer.cpp runtime/c_api.cpp runtime/cpu/isa.cpp runtime/cpu/memory.cpp
-                 runtime/cpu/thread_pool.cpp runtime/cpu/threads.cpp runtime/handles.cpp runtime/kernel.cpp runtime/launch.cpp
-                 runtime/loans.cpp runtime/operands.cpp runtime/outcome.cpp)
-# What a loop may call often, with little to do each time.
-matfuse_optimise(-Os format/numerals.cpp format/printf.cpp runtime/cuda/batch.cpp runtime/cuda/driver.cpp runtime/cuda/replays.cpp
-                 runtime/instance.cpp runtime/libraries/blas.cpp runtime/libraries/linear_systems.cpp runtime/queue.cpp)
+matfuse_optimise("-O2;-fno-tree-vectorize;-fno-unroll-loops" runtime/buffer.cpp runtime/cpu/memory.cpp runtime/cpu/thread_pool.cpp
+                 runtime/cpu/threads.cpp runtime/handles.cpp runtime/kernel.cpp runtime/operands.cpp)
+# What a launch or a loop may call often, with little to do each time.
+matfuse_optimise("-Os;-fno-tree-vectorize" format/argument_type.cpp format/numerals.cpp format/printf.cpp runtime/c_api.cpp
+                 runtime/cpu/isa.cpp runtime/cuda/batch.cpp runtime/cuda/driver.cpp runtime/cuda/replays.cpp runtime/instance.cpp
+                 runtime/launch.cpp runtime/loans.cpp runtime/outcome.cpp runtime/queue.cpp)
+matfuse_optimise(-Os runtime/libraries/blas.cpp runtime/libraries/linear_systems.cpp)
 
 # The archive holds one object, with no symbols but the C API's. Relocations would double its size, and only a compiler
 # that sees the whole runtime at once leaves out those of its inner calls. A release does that where LLVM's tools are.

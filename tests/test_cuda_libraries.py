@@ -66,6 +66,26 @@ def test_products(program, dtype, order):
         assert_array_equal(h, h.conj().T)
 
 
+@ORDERS
+def test_complex_operands_in_any_form(program, order):
+    forms = ["{}", "{}.'", "{}'", "conj({})"]
+    products = [f"{left.format('a')} * {right.format('b')}" for left in forms for right in forms]
+    body = f"for k = 1:2, y = k * cat(3, {', '.join(products)}); end; z = a' * b;"
+    f, reference = (program("[y, z] = f(a, b)", body, device) for device in ["cuda", "cpu"])
+    for n, other in [(5, order), (33, order), (33, "CF".replace(order, ""))]:
+        a, b = sample((n, n), complex, order), sample((n, n), complex, other)
+        for actual, expected in zip(f(a, b), reference(a, b), strict=True):
+            assert_close(np.asarray(actual), expected)
+
+
+def test_complex_state_in_row_major_order(program):
+    f = program("y = f(a)", "persistent s; if isempty(s), s = a; end; s = s + s * a' * a / 99; y = s;")
+    a = expected = sample((40, 33), complex, "C")
+    for _ in range(3):
+        expected = expected + expected @ a.conj().T @ a / 99
+        assert_close(np.asarray(f(a)), expected)
+
+
 def test_products_of_empty_thin_and_nearly_adjoint_matrices(program):
     f = program("c = f(a, b, m, k, n)", "c = (a(1:m, 1:k) + 0) * (b(1:k, 1:n) + 0);")
     a = sample((50, 50))
@@ -106,6 +126,16 @@ def test_transforms(program, call, axes, shapes, order):
             assert not e.imag.any()
             assert_array_equal(a, opposite(a, axes).conj())
         assert_array_equal(b, opposite(b, axes).conj())
+
+
+@ORDERS
+def test_one_element_spoils_the_symmetry_of_a_spectrum(program, order):
+    f = program("y = f(z)", "y = ifft2(z);")
+    for shape in [(34, 32), (33, 35)]:
+        for at in [(0, 0), (shape[0] // 2, shape[1] // 2), (shape[0] // 2, 9), (9, shape[1] // 2), (-1, -1)]:
+            z = np.ones(shape, complex, order)
+            z[at] += 1j
+            assert_close(np.asarray(f(z)), np.fft.ifft2(z))
 
 
 def test_symmetric_inverse_and_lengths_of_0_and_1(program):
@@ -278,6 +308,14 @@ def test_a_filter_takes_real_transforms_and_one_kernel_between_them(shell):
     report = json.loads(explain(shell, "x = real(ifft(fft(x, [], 1) .* a, [], 1));", types, "--json"))
     assert [call["routine"] for call in report["library_calls"]] == ["transform", "transform"]
     assert len(report["kernels"]) == 2
+
+
+@pytest.mark.parametrize("kind", ["single", "complex single"])
+@pytest.mark.parametrize("product", ["a * x", "a' * x", "a.' * x'", "a' * a"])
+def test_a_product_copies_nothing(shell, kind, product):
+    report = json.loads(explain(shell, f"x = {product};", f"{kind}(:,:), {kind}(:,:), double", "--json"))
+    assert [call["routine"] for call in report["library_calls"]] == ["multiply"]
+    assert report["kernels"] == []
 
 
 @pytest.mark.parametrize(("size", "sides"), [("20", {"cpu"}), ("2000", {"cuda"}), (":", {"cpu", "cuda"})])

@@ -33,11 +33,13 @@ std::vector<plan::Refusal> plan_kernels(graph::Function& function, const plan::M
   finish_pass(function, "share_equals");
   plan::interleave_transforms(function, machine);
   finish_pass(function, "interleave_transforms");
-  plan::assign_layouts(function);
+  plan::assign_layouts(function, machine);
   finish_pass(function, "assign_layouts");
 
   std::vector<plan::Refusal> refusals = plan::fuse(function, machine);
   finish_pass(function, "fuse");
+  plan::skip_library_copies(function, machine);
+  finish_pass(function, "skip_library_copies");
 
   plan::unroll_windows(function);
   finish_pass(function, "unroll_windows");

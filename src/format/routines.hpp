@@ -7,10 +7,12 @@ namespace matfuse::abi {
 
 /// Work that a library does. Matrices are dense and column-major; complex ones are interleaved.
 enum class Routine : std::uint8_t {
-  Multiply,  ///< (A, B) -> A * B. Numbers: m, n, k, whether A is transposed, whether B is.
-  Solve,     ///< (A, B) -> A \ B. Numbers: rows of A, columns of A, columns of B.
-  Eigen,     ///< A -> (values, vectors), all complex. Numbers: n.
-  Find,      ///< Logicals -> the I64 positions of those that are true. Numbers: how many there are in all.
+  /// (A, B) -> A * B. Numbers: m, n, k, whether A is transposed (or kAdjoint), the same of B; and from a GPU's code,
+  /// whether B may be the adjoint of A.
+  Multiply,
+  Solve,  ///< (A, B) -> A \ B. Numbers: rows of A, columns of A, columns of B.
+  Eigen,  ///< A -> (values, vectors), all complex. Numbers: n.
+  Find,   ///< Logicals -> the I64 positions of those that are true. Numbers: how many there are in all.
   Print,  ///< (format, values...), as fprintf. Numbers: the stream, how many arrays, then the class and length of each.
   Measure,  ///< As Print, but gives the length of the text, as an I64.
   Format,   ///< As Print, but gives the text.
@@ -49,6 +51,8 @@ enum class Routine : std::uint8_t {
   /// first.
   Transform,
 };
+
+inline constexpr int kAdjoint = 2;
 
 /// Added to a routine's number where the code around the call runs on a GPU, so that the routine had better too.
 inline constexpr int kFromDevice = 0x80;

@@ -71,23 +71,32 @@ ExprMap<Layout> orders_for_growth(Function& function) {
 
 class LayoutAssigner {
  public:
-  explicit LayoutAssigner(Function& function) : function_(function), orders_(orders_for_growth(function)) {}
+  LayoutAssigner(Function& function, const Machine& machine)
+      : function_(function),
+        orders_(orders_for_growth(function)),
+        pair_order_(machine.is_gpu() ? function.order : Layout::ColumnMajor) {}
 
   void run(Region& region) {
     for (auto at = region.begin(); at != region.end(); ++at) {
-      const auto conform = [&](Expr& array, Layout order) {
-        if (!array.is_array() || view::is_dense(array, order)) return;
+      const Restride restride = [&](Expr& array, const Exprs& strides) {
+        if (!array.is_array() || array.symbol().strides == strides) return;
         const Expr copy = function_.pool->symbol(array.type(), extents_of(array), array->range);
-        set_order(copy, order);
+        copy.symbol().strides = strides;
         region.insert(at, {fill(copy, read(array, function_.pool->axes(extents_of(array)))), at->site});
         array = copy;
       };
+      const auto conform = [&](Expr& array, Layout order) {
+        if (array.is_array()) restride(array, view::dense_strides(extents_of(array), order));
+      };
       if (auto* call = at->as<LibraryCall>()) {
-        lay_out(*call, conform);
+        lay_out(*call, restride);
       } else if (auto* end = at->as<Return>()) {
         for (Result& result : end->results) {
-          if (result.is_complex || !view::is_dense(result.array, Layout::RowMajor))
+          if (result.is_complex) {
+            restride(result.array, strides_for(result.array, pair_order_, true));
+          } else if (!view::is_dense(result.array, Layout::RowMajor)) {
             conform(result.array, Layout::ColumnMajor);
+          }
         }
       } else {
         if (auto* subroutine = at->as<Subroutine>()) {
@@ -110,6 +119,18 @@ class LayoutAssigner {
   }
 
  private:
+  using Restride = std::function<void(Expr&, const Exprs&)>;
+
+  // The two parts of a complex number are neighbours in either order.
+  static Exprs strides_for(Expr array, Layout order, bool is_complex) {
+    const Exprs& extents = extents_of(array);
+    if (!is_complex || order == Layout::ColumnMajor) return view::dense_strides(extents, order);
+    Exprs strides{like(extents[0], 1)};
+    for (const Expr stride : view::dense_strides({extents.begin() + 1, extents.end()}, order))
+      strides.push_back(2 * stride);
+    return strides;
+  }
+
   static void set_order(Expr array, Layout order) {
     array.symbol().strides = view::dense_strides(extents_of(array), order);
   }
@@ -124,42 +145,50 @@ class LayoutAssigner {
     }
   }
 
-  // BLAS reads a transposed or row-major operand as it lies.
-  void lay_out(LibraryCall& call, const std::function<void(Expr&, Layout)>& conform) {
-    if (call.routine == abi::Routine::Transform) {
-      conform(call.arrays[0], function_.order);
-      return set_order(call.results[0], function_.order);
+  void lay_out(LibraryCall& call, const Restride& restride) {
+    if (call.routine == abi::Routine::Multiply) return lay_out_product(call, restride);
+    const Layout order = call.routine == abi::Routine::Transform ? function_.order : Layout::ColumnMajor;
+    for (Expr& operand : call.arrays) {
+      if (operand.is_array()) restride(operand, strides_for(operand, order, false));
     }
-    const bool is_real_product = call.routine == abi::Routine::Multiply && !call.is_complex;
+    for (const Expr result : call.results) set_order(result, order);
+  }
+
+  // BLAS reads a transposed or row-major operand as it lies.
+  void lay_out_product(LibraryCall& call, const Restride& restride) {
     for (std::size_t i = 0; i < call.arrays.size(); ++i) {
       Expr& operand = call.arrays[i];
       const auto flip = [&] { call.numbers[3 + i] = 1 - call.numbers[3 + i]; };
-      if (is_real_product && transposed_.contains(operand)) {
+      if (!call.is_complex && transposed_.contains(operand)) {
         operand = transposed_[operand];
         flip();
       }
-      is_real_product&& view::is_dense(operand, Layout::RowMajor) ? flip() : conform(operand, Layout::ColumnMajor);
+      const bool is_row_major =
+          call.is_complex ? pair_order_ == Layout::RowMajor : view::is_dense(operand, Layout::RowMajor);
+      restride(operand, strides_for(operand, is_row_major ? Layout::RowMajor : Layout::ColumnMajor, call.is_complex));
+      if (is_row_major) flip();
     }
-    const bool is_row_major = is_real_product && function_.order == Layout::RowMajor;
-    if (is_row_major) {
+    const Layout order = call.is_complex ? pair_order_ : function_.order;
+    if (order == Layout::RowMajor) {
       const Exprs n = call.numbers;
       call.numbers = {n[1], n[0], n[2], 1 - n[4], 1 - n[3]};
       std::swap(call.arrays[0], call.arrays[1]);
     }
-    for (const Expr result : call.results) set_order(result, is_row_major ? Layout::RowMajor : Layout::ColumnMajor);
+    call.results[0].symbol().strides = strides_for(call.results[0], order, call.is_complex);
   }
 
   Function& function_;
   ExprMap<Layout> orders_;
+  Layout pair_order_;  ///< Of complex results and products.
   ExprMap<Expr> transposed_;
   int subroutine_ = -1;
 };
 
 }  // namespace
 
-void assign_layouts(Function& function) {
+void assign_layouts(Function& function, const Machine& machine) {
   isolate_general_loops(function.body);
-  LayoutAssigner(function).run(function.body);
+  LayoutAssigner(function, machine).run(function.body);
 }
 
 }  // namespace matfuse::plan

@@ -20,7 +20,7 @@ void interleave_transforms(graph::Function& function, const Machine& machine);
 
 /// Gives every array its strides, and adds a copy wherever a library or a label needs other strides than it has.
 /// Fusion then folds most of those copies into their producers.
-void assign_layouts(graph::Function& function);
+void assign_layouts(graph::Function& function, const Machine& machine);
 
 /// Why an array is kept in memory.
 struct Refusal {
@@ -32,6 +32,10 @@ struct Refusal {
 /// The front end makes a map for each operator. This substitutes producers into their consumers and merges maps
 /// over the same points, so that only what is reused, or needed whole, reaches memory.
 std::vector<Refusal> fuse(graph::Function& function, const Machine& machine);
+
+/// Lets a GPU's libraries read and write complex arrays where they lie, adjoints included, and tells each product
+/// whether it could be of a matrix and its own adjoint.
+void skip_library_copies(graph::Function& function, const Machine& machine);
 
 /// Spells out the reductions over short sliding windows, which then are stencils like any other.
 void unroll_windows(graph::Function& function);

@@ -10,6 +10,7 @@
 #include "graph/traverse.hpp"
 #include "plan/cost.hpp"
 #include "plan/passes.hpp"
+#include "view/layout.hpp"
 
 namespace matfuse::plan {
 namespace {
@@ -133,24 +134,26 @@ class Transformer {
   }
 
   /// Whether a test holds all over each transform of the batch. The answers stay in an array, for the device alone.
-  std::function<Expr(const Exprs&)> throughout(std::function<Expr(const Exprs&)> holds) {
+  std::function<Expr(const Exprs&)> throughout(bool needs_only_half, const std::function<Expr(const Exprs&)>& holds) {
     Exprs extents = extents_;
-    for (const int axis : transformed_) {
-      extents[axis] = pool_.integer(1);
-      const Exprs axes = pool_.axes(extents);
-      const Expr value = reduce(Reducer::All, extents_[axis], (1U << axes.size()) - 1, [&](Expr k) {
-        Exprs at = axes;
-        at[axis] = k;
-        return holds(at);
-      });
-      const Expr answers = pool_.symbol(value.type(), extents);
-      region_.push_back({fill(answers, value), site_});
-      holds = [answers, extents](Exprs at) {
-        for (std::size_t k = 0; k < at.size(); ++k) at[k] = extents[k].is(1) ? like(at[k], 0) : at[k];
-        return read(answers, at);
-      };
-    }
-    return holds;
+    Exprs lengths;
+    for (const int axis : transformed_) lengths.push_back(std::exchange(extents[axis], pool_.integer(1)));
+    const Exprs axes = pool_.axes(extents);
+    const Expr all = scalar::product(pool_, lengths);
+    // Half ends with the middle slab. With one more element it stays a single long reduction, which suits a GPU.
+    const Expr half = min(all, quot(all, 2) + scalar::product(pool_, {lengths.begin(), lengths.end() - 1}) + 1);
+    const Expr value = reduce(Reducer::All, needs_only_half ? half : all, (1U << axes.size()) - 1, [&](Expr k) {
+      const Exprs places = view::coordinates(k, lengths);
+      Exprs at = axes;
+      for (std::size_t i = 0; i < transformed_.size(); ++i) at[transformed_[i]] = places[i];
+      return holds(at);
+    });
+    const Expr answers = pool_.symbol(value.type(), extents);
+    region_.push_back({fill(answers, value), site_});
+    return [this, answers](Exprs at) {
+      for (const int axis : transformed_) at[axis] = pool_.integer(0);
+      return read(answers, at);
+    };
   }
 
   /// Where the data `is_real`, the later of two opposite elements is taken from the earlier.
@@ -175,14 +178,14 @@ class Transformer {
 
   void forward() {
     const Expr pairs = tabulate(extents_, true, [&](const Exprs& at) { return input(at); });
-    const auto is_real = throughout([&](const Exprs& at) { return eq(read_pair(pairs, at).im, 0); });
+    const auto is_real = throughout(false, [&](const Exprs& at) { return eq(read_pair(pairs, at).im, 0); });
     const Expr spectrum = transform(Direction::Forward, pairs);
     give([&](const Exprs& at) { return symmetric(spectrum, at, is_real(at)); });
   }
 
   void inverse() {
     const Expr pairs = tabulate(extents_, true, [&](const Exprs& at) { return input(at); });
-    const auto is_symmetric = throughout([&](const Exprs& at) {
+    const auto is_symmetric = throughout(true, [&](const Exprs& at) {
       const Pair here = read_pair(pairs, at);
       const Pair there = read_pair(pairs, opposite(at));
       return eq(here.re, there.re) & eq(here.im, -there.im);

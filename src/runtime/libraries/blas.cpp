@@ -188,9 +188,16 @@ void multiply(const RoutineCall& call) {
     const auto run = [&](const T* a, const T* b, T* c) {
       multiply_into<T>({a, m, k, operands.flag(3)}, {b, k, n, operands.flag(4)}, c);
     };
-    if (call.is_complex == kIsComplex<T>) return run(call.input<T>(0), call.input<T>(1), call.output<T>(2));
+    const auto is_adjoint = [&](int i) { return kIsComplex<T> && call.numbers[3 + i] == abi::kAdjoint; };
+    if (call.is_complex == kIsComplex<T> && !is_adjoint(0) && !is_adjoint(1))
+      return run(call.input<T>(0), call.input<T>(1), call.output<T>(2));
+    const auto factor = [&](int i, int rows, int columns) {
+      Matrix<T> copy = operands.load(i, rows, columns);
+      if (is_adjoint(i)) std::ranges::transform(copy, copy.begin(), conjugate<T>);
+      return copy;
+    };
     const Matrix<T> c(m, n);
-    run(operands.load(0, m, k).begin(), operands.load(1, k, n).begin(), c.begin());
+    run(factor(0, m, k).begin(), factor(1, k, n).begin(), c.begin());
     operands.store(2, c);
   });
 }

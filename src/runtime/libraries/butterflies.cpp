@@ -228,7 +228,11 @@ Kernel<T> kernel_with(int lanes) {
   if (lanes == 1) return on_baseline<Butterflies<T, 1, kRadix>>;
   switch (host_isa()) {
 #ifdef __x86_64__
-    case Isa::Avx512: return on_avx512<Butterflies<T, widest_lanes<T>(Isa::Avx512), kRadix>>;
+    case Isa::Avx512:
+      // Vectors that are no wider gain only by the extra registers, which a short butterfly does not need.
+      if constexpr (widest_lanes<T>(Isa::Avx512) > widest_lanes<T>(Isa::Avx2) || kRadix > 4)
+        return on_avx512<Butterflies<T, widest_lanes<T>(Isa::Avx512), kRadix>>;
+      [[fallthrough]];
     case Isa::Avx2: return on_avx2<Butterflies<T, widest_lanes<T>(Isa::Avx2), kRadix>>;
 #endif
     default: return on_baseline<Butterflies<T, widest_lanes<T>(Isa::Baseline), kRadix>>;

@@ -151,7 +151,8 @@ void Matrix::assign_upper(const Matrix& from) const { pair(Pairing::Upper, *this
 void Matrix::mirror_upper() const { pair(Pairing::Mirror, *this, adjoint(), Verdict::next(stream)); }
 
 void Matrix::mirror_upper_if_equal(const Matrix& a, const Matrix& b) const {
-  const bool is_same = a.data == b.data && a.down == b.down && a.across == b.across && !a.is_complex;
+  const bool is_same = a.data == b.data && a.down == b.down && a.across == b.across &&
+                       (!a.is_complex || a.is_conjugated == b.is_conjugated);
   is_same ? mirror_upper() : pair(Pairing::Mirror, *this, adjoint(), compare(a, b));
 }
 

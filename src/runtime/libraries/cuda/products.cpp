@@ -10,11 +10,11 @@ using abi::Access;
 Matrix operand(const RoutineCall& call, int buffer, int rows, int columns) {
   const bool is_flipped = call.numbers[3 + buffer] != 0;
   const Matrix a = Matrix::of(call, buffer, is_flipped ? columns : rows, is_flipped ? rows : columns, Access::Read);
-  return is_flipped ? a.transposed() : a;
+  return call.numbers[3 + buffer] == abi::kAdjoint ? a.adjoint() : is_flipped ? a.transposed() : a;
 }
 
 // cuBLAS keeps to the precision of its operands unless it is asked not to.
-void enqueue_product(const RoutineCall& call) {
+void enqueue_product(const RoutineCall& call, bool may_be_hermitian) {
   const Matrix c = Matrix::of(call, 2, call.extent(0), call.extent(1), Access::Overwrite);
   if (c.size() == 0) return;
   if (call.extent(2) == 0) return c.clear();
@@ -26,7 +26,7 @@ void enqueue_product(const RoutineCall& call) {
                                                a.columns, c.one(), a.data, std::max(a.down, a.across), b.data,
                                                std::max(b.down, b.across), Matrix::zero(), c.data, c.across});
   }
-  if (c.rows == c.columns) c.mirror_upper_if_equal(a, b.adjoint());
+  if (may_be_hermitian && c.rows == c.columns) c.mirror_upper_if_equal(a, b.adjoint());
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ bool multiply(const RoutineCall& call) {
   const bool is_tiny = 1.0 * call.extent(0) * call.extent(1) * call.extent(2) <= kMostOnHost;
   if (is_tiny && call.buffers[0]->is_on_host() && call.buffers[1]->is_on_host() && blas::is_installed()) return false;
   if (Library::blas() == nullptr) return false;
-  enqueue_product(call);
+  enqueue_product(call, call.numbers[5] != 0);
   return true;
 }
 
@@ -44,7 +44,7 @@ void multiply_for_host(const RoutineCall& call) {
   const std::array twins{call.buffers[0]->copy(true), call.buffers[1]->copy(true),
                          std::make_unique<Buffer>(call.buffers[2]->bytes(), call.buffers[2]->stream())};
   const std::array buffers{twins[0].get(), twins[1].get(), twins[2].get()};
-  enqueue_product({call.type, call.is_complex, buffers.data(), call.numbers});
+  enqueue_product({call.type, call.is_complex, buffers.data(), call.numbers}, true);
   std::copy_n(static_cast<const char*>(twins[2]->host(Access::Read)), twins[2]->bytes(), call.output<char>(2));
 }
 
