@@ -284,8 +284,8 @@ assert "libcublas" not in open("/proc/self/maps").read()"""
 @pytest.mark.parametrize(
     "body",
     [
-        "a = cumsum(x(1) + (1:n)'); y = x + a(1:numel(x)) + sum(a .* flip(a));",
-        "y = x; for k = 1:30, a = cumsum(y(1) + (1:max(1000, n * (k == 20)))'); y = y + 1 ./ a(end - 999:end); end",
+        "a = fft(x(1) + (1:n)'); y = abs(a(1:9));",
+        "y = x; for k = 1:30, m = max(1000, n * (k == 20)); y = flip(y(mod(0:m - 1, 1000) + 1)) + k; end",
         "a = x(1) + zeros(ceil(sqrt(n) / 3), 5); y = sum(a * a', 2);",
     ],
 )

@@ -66,6 +66,7 @@ class Transformer {
   }
 
  private:
+  using Test = std::function<Expr(const Exprs&)>;
   using Formula = std::function<Pair(const Exprs&)>;
 
   bool is_row_major() const { return function_.order == Layout::RowMajor; }
@@ -134,22 +135,46 @@ class Transformer {
   }
 
   /// Whether a test holds all over each transform of the batch. The answers stay in an array, for the device alone.
-  std::function<Expr(const Exprs&)> throughout(bool needs_only_half, const std::function<Expr(const Exprs&)>& holds) {
-    Exprs extents = extents_;
+  Test throughout(bool needs_only_half, const Test& holds) {
     Exprs lengths;
-    for (const int axis : transformed_) lengths.push_back(std::exchange(extents[axis], pool_.integer(1)));
-    const Exprs axes = pool_.axes(extents);
+    for (const int axis : transformed_) lengths.push_back(extents_[axis]);
     const Expr all = scalar::product(pool_, lengths);
     // Half ends with the middle slab. With one more element it stays a single long reduction, which suits a GPU.
     const Expr half = min(all, quot(all, 2) + scalar::product(pool_, {lengths.begin(), lengths.end() - 1}) + 1);
-    const Expr value = reduce(Reducer::All, needs_only_half ? half : all, (1U << axes.size()) - 1, [&](Expr k) {
-      const Exprs places = view::coordinates(k, lengths);
-      Exprs at = axes;
+    const Expr count = needs_only_half ? half : all;
+    const auto holds_at = [&](Exprs at, Expr position) {
+      const Exprs places = view::coordinates(position, lengths);
       for (std::size_t i = 0; i < transformed_.size(); ++i) at[transformed_[i]] = places[i];
       return holds(at);
+    };
+    const Expr one = pool_.integer(1);
+    const int fastest = transformed_[0];
+    if (batch_.empty() || order_[0] != fastest) return first_of(all_of(one, count, holds_at));
+    // Neighbouring threads should read neighbouring pairs, so several share each transform.
+    constexpr double kThreads = 64;
+    const Expr width = min(count, kThreads);
+    const Expr shares = all_of(width, ceil_quot(count, like(count, kThreads)), [&](const Exprs& at, Expr k) {
+      return holds_at(at, min(at[fastest] + kThreads * k, count - 1));
     });
+    // Reading them from both ends also keeps fusion from nesting the two reductions.
+    return first_of(all_of(one, quot(width + 1, 2), [&](Exprs at, Expr k) {
+      const auto share = [&](Expr j) { return at[fastest] = j, read(shares, at); };
+      return share(k) & share(width - 1 - k);
+    }));
+  }
+
+  /// So many answers for each transform, each from `count` tests.
+  Expr all_of(Expr width, Expr count, const std::function<Expr(const Exprs&, Expr)>& holds) {
+    Exprs extents = extents_;
+    for (const int axis : transformed_) extents[axis] = axis == transformed_[0] ? width : pool_.integer(1);
+    const Exprs axes = pool_.axes(extents);
+    const Expr value = reduce(Reducer::All, count, (1U << axes.size()) - 1, [&](Expr k) { return holds(axes, k); });
     const Expr answers = pool_.symbol(value.type(), extents);
     region_.push_back({fill(answers, value), site_});
+    return answers;
+  }
+
+  Test first_of(Expr answers) const {
     return [this, answers](Exprs at) {
       for (const int axis : transformed_) at[axis] = pool_.integer(0);
       return read(answers, at);

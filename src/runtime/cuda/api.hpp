@@ -61,6 +61,7 @@ struct Cuda::Api {
   Entry<void**, const PoolProperties*> create_pool{*this, "cuMemPoolCreate"};
   Entry<void*, int, void*> set_pool_attribute{*this, "cuMemPoolSetAttribute"};
   Entry<void**, std::size_t, void*, Stream> allocate{*this, "cuMemAllocFromPoolAsync"};
+  Entry<void*, std::size_t> trim_pool{*this, "cuMemPoolTrimTo"};
   Entry<void*, Stream> release{*this, "cuMemFreeAsync"};
   Entry<void**, std::size_t, unsigned> allocate_pinned{*this, "cuMemHostAlloc"};
   Entry<void*> release_pinned{*this, "cuMemFreeHost"};

@@ -40,6 +40,7 @@ void* Cuda::allocate(std::size_t bytes, Stream stream) {
   if (address == nullptr) address = idle_blocks_->take(bytes, stream);
   if (address != nullptr) return address;
   const int status = api_->allocate.unchecked(&address, std::max<std::size_t>(bytes, 1), pool_, stream);
+  is_exhausted_ = status == kOutOfMemory;
   if (status == kOutOfMemory) throw std::bad_alloc();
   api_->check(status, api_->allocate.name);
   return address;
@@ -51,6 +52,8 @@ void Cuda::release(void* address, std::size_t bytes, Stream stream) noexcept {
 
 void Cuda::recycle(void* address, std::size_t bytes, Stream stream) noexcept {
   idle_blocks_->give(address, bytes, stream);
+  // The launch that failed may have taken all there was, and other libraries in the process need some too.
+  if (is_exhausted_ && api_->wait.unchecked(stream) == 0) api_->trim_pool.unchecked(pool_, 0);
 }
 
 void Cuda::upload(void* device, const void* host, std::size_t bytes, Stream stream) {

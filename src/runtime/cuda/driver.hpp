@@ -58,6 +58,7 @@ class Cuda {
   void* context_ = nullptr;
   void* pool_ = nullptr;
   int sm_ = 0;
+  std::atomic<bool> is_exhausted_ = false;  ///< The pool refused the last request.
   std::atomic<std::uint64_t> bytes_transferred_ = 0;
   std::atomic<std::uint64_t> waits_ = 0;
   class IdleBlocks* idle_blocks_;
