@@ -16,7 +16,7 @@ compiler::Target target_of(const Options& options, bool shows_ptx) {
   const std::string name = options.targets.empty() ? usual : options.targets.front();
   compiler::Target target = parse_targets({name}).front();
   if (name == "cpu") target.machine.isa = runtime::host_isa();
-  if (name == "cuda") target.machine.sm = target.sm = kHopper;
+  if (name == "cuda") target.machine.sm = kHopper;
   if (shows_ptx && target.machine.device != Device::Cuda) throw UsageError("--show ptx needs a cuda target");
   return target;
 }

@@ -87,7 +87,7 @@ std::vector<Target> parse_target(std::string_view name) {
   }
   for (const int sm : {75, 80, 86, 87, 89, 90}) {
     if ((name == "cuda" && sm == kTuring) || name == fmt::format("cuda:sm_{}", sm))
-      targets.push_back({{Device::Cuda, is_on_arm ? Isa::AArch64 : Isa::Baseline, sm}, sm, name == "cuda"});
+      targets.push_back({{Device::Cuda, is_on_arm ? Isa::AArch64 : Isa::Baseline, sm}, name == "cuda"});
   }
   if (targets.empty())
     throw Error(
@@ -111,7 +111,8 @@ std::vector<Target> parse_targets(const std::vector<std::string>& names) {
   // Code for a GPU has a host part, which each architecture needs its own of.
   for (const Target& gpu : std::vector(targets)) {
     if (!gpu.machine.is_gpu()) continue;
-    if (std::ranges::any_of(targets, [&](const Target& other) { return other.machine.is_gpu() && other.sm != gpu.sm; }))
+    if (std::ranges::any_of(
+            targets, [&](const Target& other) { return other.machine.is_gpu() && other.machine.sm != gpu.machine.sm; }))
       throw Error("give one cuda target, the oldest that you need: its code also runs on newer GPUs");
     for (const Target& cpu : std::vector(targets))
       targets.emplace_back(gpu).machine.isa = cpu.machine.isa == Isa::AArch64 ? Isa::AArch64 : Isa::Baseline;

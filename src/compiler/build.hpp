@@ -8,7 +8,7 @@ namespace matfuse::compiler {
 plan::Machine this_machine(Device device);
 
 /// All that the names stand for, in the order that a module needs. "cpu", which is also the default, is every level of
-/// this architecture; "cpu:avx2", "cuda" and "cuda:sm_90" are one target each.
+/// this architecture; "cpu:avx2" and "cuda:sm_90" are one target each, and "cuda" is sm_75 with newer GPUs added.
 std::vector<Target> parse_targets(const std::vector<std::string>& names);
 
 /// A kernel for each entry, for any arguments of its types and for all that the kernels can leave in their global and

@@ -9,6 +9,7 @@
 #include "graph/traverse.hpp"
 #include "loop/lower.hpp"
 #include "plan/device_scalars.hpp"
+#include "plan/tensor_maps.hpp"
 
 namespace matfuse::compiler {
 namespace {
@@ -76,11 +77,15 @@ std::vector<plan::Refusal> plan_kernels(graph::Function& function, const plan::M
   finish_pass(function, "sink_fills");
   plan::tile_view_products(function, machine);
   finish_pass(function, "tile_view_products");
+  plan::map_tensors_as_asked(function, machine);
+  finish_pass(function, "map_tensors_as_asked");
   plan::fuse_stencils(function, machine);
   finish_pass(function, "fuse_stencils");
   plan::fuse_slices(function, machine);
   finish_pass(function, "fuse_slices");
 
+  plan::map_other_tensors(function, machine);
+  finish_pass(function, "map_other_tensors");
   plan::write_routines_as_kernels(function, machine);
   finish_pass(function, "write_routines_as_kernels");
   plan::form_kernels(function, machine);

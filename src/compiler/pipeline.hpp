@@ -19,7 +19,6 @@ struct Entry {
 
 struct Target {
   plan::Machine machine;
-  int sm = machine.sm;
   bool adds_newer_gpus = false;  ///< A module also gets code for these, where it differs.
 };
 

@@ -73,6 +73,12 @@ Tensor view_input(graph::Builder& b, const ValueType& type) {
   for (const ViewCompilationArg::Buffer& buffer : view.buffers()) {
     const ValueType& item = type.items.at(buffers.size());
     const Tensor x = array_input(b, item.name, item.array);
+    if (const auto* map = view.as<ViewCompilationArg::TensorMap>()) {
+      graph::Parameter& parameter = b.function().parameters.back();
+      for (std::size_t axis = 0; axis < map->box.size(); ++axis) {
+        if (!x.extent(static_cast<int>(axis)).is(1)) parameter.box.push_back(map->box[axis]);
+      }
+    }
     Exprs extents;
     while (extents.size() < buffer.extents.size()) extents.push_back(x.extent(static_cast<int>(extents.size())));
     buffers.push_back({extents, [x](const Exprs& indices) { return x.at(indices).re; }});

@@ -6,6 +6,7 @@
 #include "base/rebind.hpp"
 #include "format/routines.hpp"
 #include "graph/traverse.hpp"
+#include "loop/box_schedules.hpp"
 #include "loop/gpu_loop_schedules.hpp"
 #include "loop/schedules.hpp"
 #include "plan/scan.hpp"
@@ -19,6 +20,9 @@ using abi::Import;
 namespace {
 
 Value launch_any_on_gpu(const Launcher& launcher, Value launch, graph::Kernel& kernel, const plan::Machine& machine) {
+  if (kernel.boxing.kind == graph::Boxing::Kind::Product) return launch_product(launcher, launch, kernel, machine);
+  if (kernel.boxing.kind == graph::Boxing::Kind::TensorMaps)
+    return launch_with_tensor_maps(launcher, launch, kernel, machine);
   if (plan::is_scan(kernel)) return launch_scan_on_gpu(launcher, launch, kernel, machine);
   return (is_scatter(kernel) ? launch_scatter_on_gpu : launch_on_gpu)(launcher, launch, kernel, machine);
 }

@@ -1,3 +1,5 @@
+#include "plan/flatten.hpp"
+
 #include <algorithm>
 
 #include "graph/traverse.hpp"
@@ -8,6 +10,10 @@ namespace matfuse::plan {
 namespace {
 
 using namespace graph;
+
+Expr read_by_offset(Expr e) { return e.is(Kind::Read) ? read(e[0], {view::offset_of(e)}) : e; }
+
+bool has_boxes(const Kernel& kernel) { return kernel.boxing.kind != Boxing::Kind::None; }
 
 // Two counters run as one if, after first = joint - extent * second, nothing depends on the second.
 bool collapse(Kernel& kernel, std::size_t first) {
@@ -67,20 +73,30 @@ void keep_variables_in_place(Function& function, Kernel& kernel) {
 
 }  // namespace
 
-void flatten_accesses(Function& function) {
-  scalar::Rewriter flatten([](Expr e) { return e.is(Kind::Read) ? read(e[0], {view::offset_of(e)}) : e; });
-  rewrite_operands(function.body, flatten);
-  for_each_statement(function.body, [&](Statement& statement) {
+void use_offsets(Region& region) {
+  scalar::Rewriter flatten(read_by_offset);
+  rewrite_operands(region, flatten);
+  for_each_statement(region, [&](Statement& statement) {
     auto* map = statement.as<Map>();
     if (map == nullptr) return;
     for (Output& output : map->outputs) {
       if (output.result.is_array()) output.at = {view::offset_of(output.result, output.at)};
     }
   });
+}
+
+void flatten_accesses(Function& function) {
+  std::vector<std::pair<Kernel*, Region>> boxed;
+  for_each_statement(function.body, [&](Statement& statement) {
+    auto* kernel = statement.as<Kernel>();
+    if (kernel != nullptr && has_boxes(*kernel)) boxed.emplace_back(kernel, std::exchange(kernel->body, {}));
+  });
+  use_offsets(function.body);
+  for (auto& [kernel, body] : boxed) kernel->body = std::move(body);
   unify_extents(function);  // Those in the strides of arguments show only now.
   for_each_statement(function.body, [&](Statement& statement) {
     auto* kernel = statement.as<Kernel>();
-    if (kernel == nullptr || kernel->shares_rows || kernel->lanes == Lanes::Unused) return;
+    if (kernel == nullptr || kernel->shares_rows || kernel->lanes == Lanes::Unused || has_boxes(*kernel)) return;
     for (std::size_t first = 0; first + 1 < kernel->counters.size();) first += collapse(*kernel, first) ? 0 : 1;
     find_reusable(*kernel);
     keep_variables_in_place(function, *kernel);

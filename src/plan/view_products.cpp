@@ -6,9 +6,10 @@
 #include <cmath>
 #include "graph/traverse.hpp"
 #include "plan/access.hpp"
-#include "plan/chunking.hpp"
 #include "plan/cost.hpp"
+#include "plan/gpu_products.hpp"
 #include "plan/passes.hpp"
+#include "plan/product.hpp"
 #include "scalar/polynomial.hpp"
 #include "view/layout.hpp"
 
@@ -16,47 +17,6 @@ namespace matfuse::plan {
 namespace {
 
 using namespace graph;
-
-constexpr std::int64_t kLongestBlock = 256;
-
-Expr with_indices(Expr e, std::initializer_list<std::pair<Expr, Expr>> replacements) {
-  Exprs values(32);
-  for (const auto& [index, value] : replacements) {
-    if (index) values[index.level()] = value;
-  }
-  return substitute_indices(e, values);
-}
-
-/// sum(inner: weight * factor), where only the weight moves along `row`, and only the factor along `column`.
-struct Product {
-  Expr inner;
-  Expr weight;
-  Expr factor;
-  Expr row{};
-  Expr column{};
-};
-
-std::optional<Product> as_product(Expr sum, const Exprs& axes) {
-  const Expr term = sum[1];
-  if (sum.reducer() != Reducer::Sum || term.type() != Element::F32 || !term.is(Op::Mul) ||
-      term->traits != scalar::kReads)
-    return {};
-  std::optional<Product> best;
-  for (const int side : {0, 1}) {
-    Product product{sum[0], term[side], term[1 - side]};
-    // The sum's index hides an axis of its own level.
-    for (const Expr axis : std::span(axes).first(std::min<std::size_t>(axes.size(), product.inner.level()))) {
-      if (mentions(product.weight, axis)) product.row = axis;
-      if (mentions(product.factor, axis)) product.column = axis;
-    }
-    const auto levels = [&](Expr axis) { return product.inner->levels | (axis ? axis->levels : 0); };
-    if (product.weight.is(Op::Decoded) && product.row && product.row != product.column &&
-        product.weight->levels == levels(product.row) && product.factor->levels == levels(product.column) &&
-        (!best || product.weight->depth > best->weight->depth))
-      best = product;
-  }
-  return best;
-}
 
 /// A block has `vectors` vectors. The lanes of one lie `spacing` apart, as the low halves of bytes do.
 struct Cut {
@@ -74,12 +34,7 @@ struct Cut {
 // The cut that leaves the fewest gathers, if it makes any read contiguous.
 std::optional<Cut> best_cut(const Product& product, std::int64_t lanes) {
   Pool& pool = product.inner.pool();
-  std::int64_t period = 2 * lanes;
-  scalar::walk(product.weight, [&](Expr e) {
-    const std::int64_t divisor = e.is(Op::Quot) && mentions(e, product.inner) ? e[1].integer().value_or(1) : 1;
-    if (std::lcm(period, divisor) <= kLongestBlock) period = std::lcm(period, divisor);
-    return true;
-  });
+  const std::int64_t period = period_of(product, 2 * lanes);
   std::optional<Cut> best;
   int fewest = 0;
   for (const std::int64_t spacing : {1, 2, 4, 8}) {
@@ -240,16 +195,15 @@ class ProductKernel {
 void tile_products_in(Region& region, const Machine& machine) {
   for (auto at = region.begin(); at != region.end(); ++at) {
     if (holds_host_code(*at)) for_each_region(*at, [&](Region& inner) { tile_products_in(inner, machine); });
-    auto* map = at->as<Map>();
-    const Exprs sums = map != nullptr && !map->is_ordered ? outer_reductions(*map) : Exprs();
-    if (std::ranges::any_of(sums, [](Expr sum) { return (sum[1]->traits & scalar::kReduces) != 0; })) continue;
-    for (const Expr sum : sums) {
-      const std::optional<Product> product = as_product(sum, map->axes);
-      const std::optional<Cut> cut = product ? best_cut(*product, machine.vector_bytes() / 4) : std::nullopt;
+    for (const Expr sum : simple_sums(*at)) {
+      Map* map = at->as<Map>();
+      const std::vector<Product> products = products_of(sum, map->axes);
+      const std::optional<Cut> cut =
+          products.empty() ? std::nullopt : best_cut(products[0], machine.vector_bytes() / 4);
       if (!cut) continue;
       Region before;
       scalar::Rewriter computed;
-      computed.replace(sum, ProductKernel(*product, *cut, machine, at->site).build(before));
+      computed.replace(sum, ProductKernel(products[0], *cut, machine, at->site).build(before));
       for (Output& output : map->outputs) output.value = computed(output.value);
       region.splice(at, before);
     }
@@ -259,7 +213,7 @@ void tile_products_in(Region& region, const Machine& machine) {
 }  // namespace
 
 void tile_view_products(Function& function, const Machine& machine) {
-  if (!machine.is_gpu()) tile_products_in(function.body, machine);
+  machine.is_gpu() ? tile_gpu_products(function, machine) : tile_products_in(function.body, machine);
 }
 
 }  // namespace matfuse::plan

@@ -85,6 +85,22 @@ nb::object decode(nb::handle self, nb::handle dtype, std::optional<bool> copy) {
   return nb::module_::import_("numpy").attr("asarray")(decoded, dtype).attr("reshape")(self.attr("shape"));
 }
 
+// Small floats go as their bits, which a program leaves as they are.
+View to_gpu(const View& self) {
+  static auto* const identity = new Function(
+      Origin{.file = "<view>", .placement = Placement::Cuda, .sources = {{"<view>", "function x = place(x)\n"}}});
+  const std::vector<ViewCompilationArg::Buffer> buffers = self.view.buffers();
+  std::vector<nb::object> arrays = self.arrays;
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    Arguments part(1);
+    part.add_array(arrays[i], {view::stored_as(buffers[i].element)});
+    const mf_array& array = part.arrays()[0];
+    if (array.device == MF_CPU && element_count(array) > 1)
+      arrays[i] = identity->call(nb::make_tuple(share_as_ndarray(array, nullptr)), {});
+  }
+  return make_view(self.view, std::move(arrays));
+}
+
 View transposed(const View& self) {
   ViewCompilationArg::Permute reversal;
   for (int axis = self.view.rank(); axis-- > 0;) reversal.order.push_back(axis);
@@ -113,6 +129,7 @@ void bind_views(nb::module_& module) {
           "dtype",
           [](const View& self) { return dtype_of({.type = static_cast<mf_class>(view::class_of(self.view))}); })
       .def_prop_ro("T", transposed)
+      .def("to_gpu", to_gpu, "The same view, of copies of its arrays that stay on the GPU.")
       .def("__array__", decode, "dtype"_a = nb::none(), "copy"_a = nb::none())
       .def("__reduce__",
            [](nb::handle self) {
