@@ -1,4 +1,7 @@
-"""Times quantized weights, larger than the cache, times a vector, beside the rate of reading memory."""
+"""Times quantized weights, larger than the cache, times a vector, beside the rate of reading memory.
+
+With --cuda it times them on the GPU, beside PyTorch.
+"""
 
 import argparse
 import json
@@ -15,6 +18,7 @@ import gguf
 import matfuse
 import numpy as np
 from numpy.typing import NDArray
+from weights import sample
 
 PROBES = Path(__file__).parent / "probes"
 COLUMNS = 4096
@@ -23,16 +27,6 @@ BYTES = 512 << 20
 
 def seconds_of(call: Callable[[], object]) -> list[float]:
     return timeit.repeat(call, number=1, repeat=31)[1:]
-
-
-def sample_rows(name: str) -> NDArray[np.uint8]:
-    """Quantized normal weights where matfuse can make them, and otherwise random bytes that give moderate scales."""
-    rng = np.random.default_rng(0)
-    try:
-        return np.asarray(matfuse.quantize(rng.normal(0, 0.02, (256, COLUMNS)), name).arrays[0])
-    except matfuse.Error:
-        count, size = gguf.GGML_QUANT_SIZES[gguf.GGMLQuantizationType[name.upper()]]
-        return rng.integers(8, 24, (256, COLUMNS // count * size), np.uint8)
 
 
 def llama_rate(program: Path, name: str, rows: NDArray[np.uint8]) -> float:
@@ -64,14 +58,20 @@ def llama_rate(program: Path, name: str, rows: NDArray[np.uint8]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("formats", nargs="*", default=["q8_0", "q4_0", "q4_k", "q5_0", "q6_k", "iq4_nl", "mxfp4"])
+    parser.add_argument("formats", nargs="*")
+    parser.add_argument("--cuda", action="store_true", help="also takes gptq, awq, nvfp4, nf4, half and the like")
     parser.add_argument("--llama", type=Path, metavar="PROGRAM", help="llama.cpp's llama-bench, to time beside it")
     options = parser.parse_args()
     total, product = (matfuse.function(PROBES / name) for name in ("total.m", "product.m"))
+    if options.cuda:
+        from quantized_gpu import report
+
+        report(product, options.formats or ["q4_0"])
+        return
     x = np.linspace(-1, 1, COLUMNS, dtype=np.float32)
     print("| Format | GB/s | Reading the same bytes, GB/s | Share | llama.cpp, GB/s |\n| --- | --: | --: | --: | --: |")
-    for name in options.formats:
-        rows = sample_rows(name)
+    for name in options.formats or ["q8_0", "q4_0", "q4_k", "q5_0", "q6_k", "iq4_nl", "mxfp4"]:
+        rows = np.asarray(sample(name, 256, COLUMNS).arrays[0])
         weights = matfuse.View(f"{name}(:,:)", np.tile(rows, (BYTES // rows.nbytes, 1)))
         expected = gguf.quants.dequantize(rows, gguf.GGMLQuantizationType[name.upper()]).astype(float) @ x
         np.testing.assert_allclose(product(weights, x)[-len(rows) :], expected, atol=1e-4 * np.abs(expected).max())

@@ -8,8 +8,12 @@ tokens = [prompt(:); zeros(count, 1)];
 keys = zeros(64, heads, total, layers, 'single');
 values = keys;
 logits = zeros(size(model.words, 1), 1, 'single');
+token = 0;
 for t = 1:total - 1
-    x = model.words(tokens(t) + 1, :)' + model.places(t, :)';
+    if t <= numel(prompt)
+        token = prompt(t);
+    end
+    x = model.words(token + 1, :)' + model.places(t, :)';
     for l = 1:layers
         qkv = reshape(linear(model.attend, l, normalize(model.norm1, l, x)), 64, heads, 3);
         keys(:, :, t, l) = qkv(:, :, 2);
@@ -23,7 +27,8 @@ for t = 1:total - 1
     if t >= numel(prompt)
         logits = model.words * normalize(model.norm, 1, x);
         [~, likeliest] = max(logits);
-        tokens(t + 1) = likeliest - 1;
+        token = likeliest - 1;
+        tokens(t + 1) = token;
     end
 end
 end

@@ -37,6 +37,13 @@ def model_of(weights: Mapping[str, Any], format: str) -> dict[str, Any]:
     return model
 
 
+def on_gpu(part: Any) -> Any:
+    """Otherwise each call would upload the weights again."""
+    if isinstance(part, dict):
+        return {name: on_gpu(field) for name, field in part.items()}
+    return part.to_gpu() if isinstance(part, matfuse.View) else part
+
+
 def reference_logits(tokens: list[int]) -> NDArray[Any]:
     import torch
     import transformers
@@ -62,8 +69,10 @@ def main() -> None:
     prompt = np.array(tokenizer.encode(options.prompt).ids)
     if len(prompt) < 1 or options.tokens < 1 or len(prompt) + options.tokens > len(model["places"]):
         parser.error(f"give a prompt and at least one token to add, {len(model['places'])} tokens at most in all")
+    if options.device == "cuda":
+        model = on_gpu(model)
     gpt2 = matfuse.function(Path(__file__).with_suffix(".m"), device=options.device)
-    gpt2(model, prompt, 1)  # Compiles.
+    gpt2(model, prompt, options.tokens)  # Compiles, and on a GPU for each length.
     start = time.perf_counter()
     tokens, logits = (np.asarray(result).ravel() for result in gpt2(model, prompt, options.tokens))
     seconds = time.perf_counter() - start
