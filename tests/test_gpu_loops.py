@@ -256,7 +256,7 @@ def test_counts_without_a_bound_stay_floats(explained):
 
 
 def test_triangle_has_an_item_for_each_pair(explained):
-    kernels = json.loads(explained("[h, d] = f(x)", PAIRS, "double(3000,1)", "--json"))["kernels"]
+    kernels = json.loads(explained("[h, d, t] = f(x)", PAIRS, "double(3000,1)", "--json"))["kernels"]
     assert ["2999", "2999"] in [kernel["items"] for kernel in kernels]
 
 
@@ -330,3 +330,33 @@ def test_stores_at_listed_rows_and_columns(order, compiled):
 
 def test_stores_at_listed_places_are_kernels(explained):
     assert "ordered" not in explained("x = f(x, k)", "x(k) = k;", "double(:,1), double(:,1)", "--show", "plan")
+
+
+INTEGER_COUNTS = """h = int8(100 * ones(20, 1)); g = zeros(20, 1, 'uint32');
+for j = 1:size(b, 2), for i = 1:size(b, 1)
+    k = b(i, j); h(k) = h(k) + 1; if k > 3, g(k) = g(k) + 2; end
+end, end"""
+
+
+def test_integer_counts_saturate(compiled):
+    b = np.asfortranarray(np.random.default_rng(1).integers(0, 20, (45, 13)))
+    counts = np.bincount(b.ravel())
+    h, g = compiled("[h, g] = f(b)", INTEGER_COUNTS)(b + 1.0)
+    assert_equal(h, np.minimum(100 + counts, 127))
+    assert_equal(g, 2 * counts * (np.arange(20) > 2))
+
+
+@pytest.mark.parametrize(
+    ("update", "is_parallel"),
+    [
+        ("h(k) = h(k) + 1", True),
+        ("h(k) = h(k) + 1; h(1) = h(1) - 1", False),
+        ("h(k) = h(1) + 1", False),
+        ("old = h(k); h(2) = h(2) + 1; h(k) = old + 1", False),
+        ("h(k) = h(k) + 1; b(p) = h(k)", False),
+    ],
+)
+def test_only_plain_counts_of_integers_are_parallel(update, is_parallel, explained):
+    body = f"h = zeros(20, 1, 'uint8'); for p = 1:numel(b), k = b(p); {update}; end"
+    kernels = json.loads(explained("[h, b] = f(b)", body, "double(:,1)", "--json"))["kernels"]
+    assert any(kernel["from_loop"] for kernel in kernels) == is_parallel

@@ -69,6 +69,8 @@ std::vector<plan::Refusal> plan_kernels(graph::Function& function, const plan::M
   finish_pass(function, "fuse_scans");
   plan::separate_scratch(function);
   finish_pass(function, "separate_scratch");
+  plan::count_in_doubles(function, machine);
+  finish_pass(function, "count_in_doubles");
   plan::place_library_loops(function, machine);
   finish_pass(function, "place_library_loops");
   plan::parallelize_loops(function, machine);

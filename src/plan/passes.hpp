@@ -78,6 +78,9 @@ void write_stencils_as_maps(graph::Function& function, const Machine& machine);
 /// A loop that calls a GPU's libraries is quicker on the host if all its arrays are small. This lets the sizes choose.
 void place_library_loops(graph::Function& function, const Machine& machine);
 
+/// On a GPU, lets a loop that only counts into an array of integers add to doubles, which its passes can share.
+void count_in_doubles(graph::Function& function, const Machine& machine);
+
 /// Makes kernels of the loops whose passes are independent or only accumulate. For a GPU, it also marks the loops that
 /// stay on the host, kernels and all.
 void parallelize_loops(graph::Function& function, const Machine& machine);

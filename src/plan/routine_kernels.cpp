@@ -13,7 +13,8 @@ using namespace graph;
 // None if it is for the host.
 Region kernels_for(Function& function, const Statement& statement, const Machine& machine) {
   const int site = statement.site;
-  if (const auto* map = statement.as<Map>(); map != nullptr && is_large_ordered_store(*map))
+  if (const auto* map = statement.as<Map>();
+      map != nullptr && machine.device == Device::Cuda && is_large_ordered_store(*map))
     return kernels_for_ordered_store(function, *map, site);
   if (statement.as<LibraryCall>() == nullptr) return {};
   const LibraryCall& call = *statement.as<LibraryCall>();
