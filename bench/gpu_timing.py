@@ -25,6 +25,18 @@ def microseconds(calls: Sequence[Callable[[], object]]) -> float:
     return float(statistics.median(times[1:]))
 
 
+def in_a_graph(calls: Sequence[Callable[[], object]]) -> float:
+    """The same for calls that have been captured in one CUDA graph, which leaves shorter gaps between them."""
+    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    torch.cuda.synchronize()
+    with torch.cuda.stream(stream):
+        calls[0]()
+        with torch.cuda.graph(graph, stream=stream):
+            for call in calls:
+                call()
+    return microseconds([graph.replay]) / len(calls)
+
+
 def copy_rate() -> float:
     """Bytes read and written in a microsecond."""
     source = torch.rand(1 << 28, device="cuda")

@@ -8,7 +8,7 @@ from typing import Any
 import matfuse
 import numpy as np
 import torch
-from gpu_timing import copy_rate, microseconds
+from gpu_timing import copy_rate, in_a_graph
 from numpy.typing import NDArray
 from weights import TRANSPOSED, sample
 
@@ -66,18 +66,18 @@ def our_calls(
 
 def report(product: matfuse.Function, formats: list[str]) -> None:
     rate = copy_rate()
-    print(f"{torch.cuda.get_device_name()}; a copy moves {rate / 1e3:.0f} GB/s. Times are in µs.\n")
+    print(f"{torch.cuda.get_device_name()}; a copy moves {rate / 1e3:.0f} GB/s. Times are in µs, in CUDA graphs.\n")
     print("| Weights | Vectors | cuBLAS | PyTorch int4 |", *(f"{name} (share of copy) |" for name in formats))
     print("| --- |" + " --: |" * (3 + len(formats)))
     gains: dict[str, list[float]] = {name: [] for name in formats}
     for count in (1, 16):
         for rows, columns in SIZES:
             x = vectors(columns, count)
-            dense, int4 = (microseconds(peer(rows, columns, x)) for peer in (bfloat16_calls, int4_calls))
+            dense, int4 = (in_a_graph(peer(rows, columns, x)) for peer in (bfloat16_calls, int4_calls))
             cells = []
             for name in formats:
                 calls, size = our_calls(product, name, rows, columns, x, check=rows == columns)
-                time = microseconds(calls)
+                time = in_a_graph(calls)
                 gains[name].append(int4 / time)
                 cells.append(f"{time:.1f} ({size / time / rate:.0%}) |")
             print(f"| {rows}x{columns} | {count} | {dense:.1f} | {int4:.1f} |", *cells)

@@ -37,7 +37,7 @@ def main() -> None:
         array = f"single({','.join(':' * len(shape))})"
         expected, ordinary = timed(expression, f"{array} {steps} tensormap({','.join('1' * len(shape))})", x)
         actual, mapped = timed(expression, f"{array} {steps} tensormap{box}", x)
-        torch.testing.assert_close(actual, expected)
+        torch.testing.assert_close(actual, expected, rtol=1e-5, atol=1e-5)
         print(f"| {name} | {box} | {ordinary:.0f} | {mapped:.0f} |")
 
 

@@ -1,5 +1,6 @@
 """Products with views on a GPU's tensor cores. The plans are checked without a GPU."""
 
+import itertools
 import json
 import shutil
 import subprocess
@@ -164,6 +165,16 @@ def test_two_products_with_bias_and_activation(columns, compiled):
     actual = compiled("y = f(G, U, x, bias)", "y = max(G * x + bias, 0) .* (U * (2 * x));")(gate, up, x, bias)
     expected = np.maximum(np.float64(a) @ x + bias, 0) * (np.float64(b) @ (2 * x))
     np.testing.assert_allclose(actual, expected, atol=1e-5 * np.abs(expected).max())
+
+
+def test_results_on_the_gpu_as_factors(compiled):
+    view = matfuse.quantize(factors((512, 512)) / 23, "q8_0")
+    product, placed = compiled("y = f(W, x)", "y = W * x;"), view.to_gpu()
+    steps = [factors(512)]
+    while len(steps) < 5:
+        steps.append(product(placed, steps[-1]))
+    for before, after in itertools.pairwise(steps):
+        assert_product(after, np.asarray(view), np.asarray(before))
 
 
 def test_weights_on_the_right(compiled):

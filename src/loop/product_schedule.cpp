@@ -13,6 +13,7 @@
 #include "loop/nvidia.hpp"
 #include "loop/schedules.hpp"
 #include "plan/flatten.hpp"
+#include "scalar/rewrite.hpp"
 
 namespace matfuse::loop {
 namespace {
@@ -120,8 +121,8 @@ class ProductWriter {
     b_.when(left > 0, [&] {
       Readers readers{{emitter_, tiles_.weights, stage, size_of(Element::U32)},
                       {emitter_, tiles_.factors, stage, kWidestAccess}};
-      for (int group = 0; group < count; group += product_.column ? 1 : kFragmentColumns)
-        product_.column ? times_columns(readers, group, group < left) : times_vector(readers, group, left);
+      if (product_.column) return times_columns_from(readers, 0, left);
+      for (int group = 0; group < count; group += kFragmentColumns) times_vector(readers, group, left);
     });
   }
 
@@ -131,6 +132,27 @@ class ProductWriter {
 
   Pairs levels(Readers& readers, int row, int group) const {
     return levels_of(readers.weights, tiles_, row_of(row), first_of(number(group)), thread_.lane);
+  }
+
+  // A scale or an offset that all threads of a quad need. If it is costly, each decodes that of one group in four.
+  Value for_quad(Readers& readers, Expr e, int row, int group) const {
+    constexpr int kCheap = 9;
+    if (!e) return {};
+    int cost = 0;
+    scalar::walk(e, [&](Expr part) { return part->traits != 0 && ++cost <= kCheap; });
+    if (cost <= kCheap) return shared_by(readers, e, row, number(group));
+    const Value own =
+        shared_by(readers, e, row, min(thread_.lane, tiles_.groups_per_warp() - 1) + (group - group % kQuad));
+    const Value owner = convert(Element::I32, emitter_.emit(thread_.quad * kQuad + group % kQuad));
+    return b_.emit(Opcode::Exchange, {Element::F32}, {own, owner}, kAtLane);
+  }
+
+  // The assembler overlaps groups that have no branch between them. With offsets, that takes too many registers.
+  void times_columns_from(Readers& readers, int group, Value left) {
+    const Value always = b_.integer(1, Element::Bool);
+    times_columns(readers, group, tiles_.offset ? always : group < left);
+    if (++group < tiles_.groups_per_warp())
+      b_.when(tiles_.offset ? group < left : always, [&] { times_columns_from(readers, group, left); });
   }
 
   void times_columns(Readers& readers, int group, Value exists) {
@@ -144,14 +166,16 @@ class ProductWriter {
     for (int top = 0; top < tiles_.rows_per_warp(); top += kFragmentRows) {
       const Pairs upper = levels(readers, top, group);
       const Pairs lower = levels(readers, top + kHalfRows, group);
+      const std::array scales{for_quad(readers, tiles_.scale, top, group),
+                              for_quad(readers, tiles_.scale, top + kHalfRows, group)};
+      const std::array offsets{for_quad(readers, tiles_.offset, top, group),
+                               for_quad(readers, tiles_.offset, top + kHalfRows, group)};
       for (int octet = 0; octet < std::ssize(factors); ++octet) {
         const Sums sums = multiply(upper, lower, factors[octet]);
         for (int k = 0; k < 4; ++k) {
-          const int row = top + k / 2 * kHalfRows;
-          const Total& into = total(row, 2 * octet + k % 2);
-          into.add(exists, shared_by(readers, tiles_.scale, row, number(group)), sums, k);
-          if (tiles_.offset)
-            into.add(exists, shared_by(readers, tiles_.offset, row, number(group)), factor_sums[octet], k);
+          const Total& into = total(top + k / 2 * kHalfRows, 2 * octet + k % 2);
+          into.add(exists, scales[k / 2], sums, k);
+          if (tiles_.offset) into.add(exists, offsets[k / 2], factor_sums[octet], k);
         }
       }
     }

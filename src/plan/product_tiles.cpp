@@ -181,6 +181,11 @@ std::optional<ProductTiles> in_shape(const Product& product, const Shape& shape)
   return {};
 }
 
+// Steps that are no whole words take copies element by element, which are several times as slow.
+bool moves_words(const ProductTiles& tiles) {
+  return std::ranges::all_of(tiles.weights.boxes, [](const Box& box) { return box.granule >= 4; });
+}
+
 }  // namespace
 
 view::Bits ProductTiles::code_at(Expr row, Expr term) const {
@@ -202,9 +207,11 @@ std::optional<ProductTiles> tiles_for(const Product& product, int row_warps) {
   }
   while (tiles && tiles->stage_bytes() * shape.stages > shape.bytes && shape.term_warps * shape.share > period) {
     (shape.share > kShortestShare ? shape.share : shape.term_warps) /= 2;
-    tiles = in_shape(product, shape);
+    std::optional<ProductTiles> shorter = in_shape(product, shape);
+    if (shorter && moves_words(*tiles) && !moves_words(*shorter) && tiles->stage_bytes() <= kMostSharedBytes) break;
+    tiles = std::move(shorter);
   }
-  if (!tiles || tiles->stage_bytes() > kMostSharedBytes) return {};
+  if (!tiles || tiles->stage_bytes() > kMostSharedBytes || (row_warps > 1 && !moves_words(*tiles))) return {};
   tiles->order = order_of(*tiles);
   tiles->stages = std::min(shape.stages, static_cast<int>(kMostSharedBytes / tiles->stage_bytes()));
   return tiles;
