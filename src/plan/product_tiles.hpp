@@ -63,7 +63,8 @@ struct ProductTiles {
   std::int64_t stage_bytes() const { return factors.end; }
   /// Where in its group a thread's own term lies.
   graph::Expr place_of(graph::Expr thread, int term) const {
-    return thread * run + (term / run * kQuad * run + term % run);
+    const int turn = term / run;
+    return (thread + turn * kQuad) * run + term % run;
   }
   /// At a place of the tile.
   graph::Expr at(graph::Expr e, graph::Expr row, graph::Expr term) const {
