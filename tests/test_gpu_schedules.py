@@ -125,3 +125,21 @@ def test_cuda_stencil_checks_only_the_elements_that_exist(on_both):
 def test_cuda_loop_that_settles_skips_no_work(on_both):
     run = on_both("y = A / 200; for t = 1:101, y = 3.2 * y .* (1 - y); end")
     np.testing.assert_array_equal(*run(matrix((1024, 130))), strict=True)
+
+
+def test_cuda_array_may_have_more_elements_than_32_bits_count(tmp_path):
+    torch = pytest.importorskip("torch")
+    rows, columns = 66_000, 66_001
+    file = tmp_path / "f.m"
+    file.write_text(
+        "function [B, C, totals, total, where] = f(A)\n"
+        "B = A' + 1; totals = sum(B, 1, 'double'); total = sum(A(:) == 9); [~, where] = max(A(:)); C = A;\n"
+        "for t = 1:2, C(2:end, 2:end) = C(1:end - 1, 2:end) + C(2:end, 1:end - 1); end\nend\n"
+    )
+    A = torch.ones((columns, rows), dtype=torch.uint8, device="cuda").T
+    A[-3, -2] = 9
+    B, C, totals, total, where = map(torch.from_dlpack, matfuse.function(file)(A))
+    assert torch.equal(B, A.T + 1)
+    assert totals[0, -4:].tolist() == [2 * columns, 2 * columns + 8, 2 * columns, 2 * columns]
+    assert (total.item(), where.item()) == (1, rows * columns - rows - 2)
+    assert C[-3:, -2:].tolist() == [[4, 4], [4, 20], [12, 4]]

@@ -31,6 +31,9 @@ LOOPS = [
     "for j = 1:c, for i = 1:r, y(i, j) = y(i, j) + v(i, j); end, end, end",
     "[r, c] = size(A); y = A; for t = 1:n, y = (y(mod(1:r, r) + 1, :) + y(:, mod((1:c) - 2, c) + 1)) / 2; end",
     "y = A > 0.5; for t = 1:n, s = y + circshift(y, 1, 1); s = s + circshift(s, 1, 2); y = s == 1 | s == 2; end",
+    "y = A(:); v = B(:); for t = 1:n, w = 2 * y - v; w(2:end - 1) = w(2:end - 1) + diff(y, 2) / 3; w(1) = sin(t); "
+    "w(end) = w(end - 1); v = y; y = w; end",
+    "y = A(:)'; c = B(:)'; for t = 1:n, y = y - c .* (y - circshift(y, 1)) / 2 + circshift(y, -2) / 99; end",
     "y = cat(3, A, B, A .* B, A, -B, A, B, B, A, B); for t = 1:n, y(2:end, 2:end - 1, 2:end - 1) = "
     "(y(1:end - 1, 3:end, 2:end - 1) + y(2:end, 1:end - 2, 1:end - 2) + y(2:end, 2:end - 1, 3:end)) / 3; end",
 ]

@@ -93,7 +93,8 @@ void carry_repeated(Loop& loop) {
 void carry_repeated_work(Function& function) {
   for_each_statement(function.body, [](Statement& statement) {
     auto* kernel = statement.as<Kernel>();
-    if (kernel == nullptr || kernel->lanes == Lanes::Unused) return;
+    // A stencil's tile has no registers to spare.
+    if (kernel == nullptr || kernel->lanes == Lanes::Unused || kernel->held.size() == 2) return;
     for_each_statement(kernel->body, [](Statement& inner) {
       if (auto* loop = inner.as<Loop>()) carry_repeated(*loop);
     });

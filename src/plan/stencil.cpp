@@ -195,7 +195,7 @@ bool analyze_tiles(Stencil& stencil, Layout order) {
     Stencil trial = with_input(tiled, array);
     if (find_all_axes(trial, rank, order)) tiled = std::move(trial);
   }
-  if (tiled.axes[0].reach + tiled.axes[1].reach == 0) return false;
+  if (std::ranges::max(tiled.axes, {}, &Dependence::reach).reach == 0) return false;
   for (const Expr array : tiled.carried) tiled.fields.push_back({array});
   stencil = std::move(tiled);
   return true;

@@ -54,7 +54,7 @@ struct Stencil {
 /// Whether the stages form a stencil along `axis`, with some shift.
 bool analyze(Stencil& stencil, std::size_t axis, Layout order);
 
-/// Whether the stages form a stencil along the two fastest axes, and have no shift along any other.
+/// Whether the stages form a stencil along the two fastest axes, or their only one, and have no shift along any other.
 bool analyze_tiles(Stencil& stencil, Layout order);
 
 /// Whether a stage reads `arrays` only near its own position along `axis`.

@@ -26,15 +26,15 @@ std::vector<std::size_t> column_axes(std::size_t rank, Layout order) {
 
 Expr memory_of(Expr array) { return array.symbol().home ? memory_of(array.symbol().home) : array; }
 
-bool is_stage(const Map& map) {
+bool is_stage(const Map& map, std::size_t least_rank = 2) {
   return !map.is_ordered && std::ranges::all_of(map.outputs, [&](const Output& output) {
     const bool is_whole = output.base ? map.outputs.size() == 1 : output.at == map.axes;
-    return is_whole && !output.accumulates && extents_of(output.result).size() > 1;
+    return is_whole && !output.accumulates && extents_of(output.result).size() >= least_rank;
   });
 }
 
 // Substitutes scalars into their uses, and drops checks, which the twin of the loop makes.
-bool reduce_to_stages(Loop& loop, const ExprSet& arrays) {
+bool reduce_to_stages(Loop& loop, const ExprSet& arrays, std::size_t least_rank) {
   scalar::Rewriter lets;
   bool can = true;
   std::erase_if(loop.body, [&](Statement& statement) {
@@ -55,7 +55,7 @@ bool reduce_to_stages(Loop& loop, const ExprSet& arrays) {
   const auto* exit = loop.body.back().as<Exit>();
   return can && exit != nullptr && exit->label == loop.label && !exit->breaks && loop.body.size() <= kMostStages &&
          std::all_of(loop.body.begin(), std::prev(loop.body.end()),
-                     [](const Statement& s) { return s.as<Map>() != nullptr && is_stage(*s.as<Map>()); });
+                     [&](const Statement& s) { return s.as<Map>() != nullptr && is_stage(*s.as<Map>(), least_rank); });
 }
 
 // Gives each carried array a next value of its own, and each update a base that a stage has made.
@@ -143,11 +143,12 @@ std::optional<Stencil> as_stencil(Function& function, const Machine& machine, co
   inner.insert(loop.carried.begin(), loop.carried.end());
   Stencil stencil;
   std::ranges::copy_if(inner, std::inserter(stencil.kept, stencil.kept.end()), &Expr::is_array);
+  const std::size_t least_rank = machine.is_gpu() ? 1 : 2;
   const auto is_unfit = [&](Expr array) {
-    return array.symbol().home || extents_of(array).size() < 2 || mentions_any(element_count(array), inner);
+    return array.symbol().home || extents_of(array).size() < least_rank || mentions_any(element_count(array), inner);
   };
   if (!loop.trips || loop.is_fallback || std::ranges::any_of(stencil.kept, is_unfit) ||
-      !reduce_to_stages(loop, stencil.kept))
+      !reduce_to_stages(loop, stencil.kept, least_rank))
     return {};
   for (std::size_t slot = 0; slot < loop.carried.size(); ++slot) {
     const Expr next = loop.body.back().as<Exit>()->values[slot];

@@ -13,6 +13,7 @@ namespace {
 using namespace graph;
 
 constexpr int kWarp = 32;
+constexpr int kTilesOfVector = 4;  // In a block.
 
 int words_of(Expr array) { return std::max(size_of(array.type()) / 4, 1); }
 // Where there is no element, 1 is the value that keeps divisions off their slow path.
@@ -37,7 +38,7 @@ Tiles::Tiles(Function& function, Stencil stencil, int site, Expr trips, Expr cou
   choose_shape();
   // Arrays that fit in a tile need no halo, so one launch can make very many steps.
   constexpr double kMostSteps = 1 << 16;
-  const Expr fits = eq(halo_for(0, pool_.integer(1)) + halo_for(1, pool_.integer(1)), 0);
+  const Expr fits = eq(halo_for(0, pool_.integer(1)) + halo_for(tiled_axes() - 1, pool_.integer(1)), 0);
   const Expr most = counter_ ? select(fits, like(trips_, kMostSteps), like(trips_, best_steps())) : trips_;
   most_steps_ = max(ceil_quot(trips_, max(ceil_quot(trips_, most), 1)), 1);
   // Most of each tile would be empty along a short axis, unless there are too few to fill the device anyway.
@@ -94,6 +95,11 @@ void Tiles::choose_shape() {
     }
   }
   constexpr int kLight = 24;
+  if (axes_.size() == 1) {
+    held_ = {words <= 4 && step_cost() <= kLight ? 16 : 8, 1};
+    axes_[0].side = held_[0] * kWarp;
+    return;
+  }
   held_ = words <= 3 && step_cost() <= kLight ? std::array{4, 8} : words <= 8 ? std::array{4, 4} : std::array{2, 4};
   // A single pass is bound by memory, and smaller blocks take turns at it more evenly.
   int warps = counter_ ? 16 : 8;
@@ -116,7 +122,7 @@ int Tiles::best_steps() const {
   double least = INFINITY;
   for (int steps = 1; steps <= kMostSteps; ++steps) {
     double useful = 1;
-    for (const int k : {0, 1})
+    for (std::size_t k = 0; k < tiled_axes(); ++k)
       useful *= std::max(1 - 2 * halo_for(k, pool_.integer(steps))->range.high / axes_[k].side, 0.0);
     const double cost = (moving / steps + step_cost() + 2) / useful;
     if (useful >= kLeastUseful && cost < least) best = steps, least = cost;
@@ -140,12 +146,17 @@ void Tiles::name_sizes(Region& region) {
 Kernel Tiles::begin_kernel() {
   Kernel kernel{.held = {held_[0], held_[1]}};
   is_owned_ = pool_.boolean(true);
-  for (const int k : {0, 1}) kernel.extents.push_back(pool_.integer(axes_[k].side));
-  for (const Axis& axis : axes_) kernel.extents.push_back(ceil_quot(axis.extent, axis.side - 2 * axis.halo));
+  const int together = axes_.size() == 1 ? kTilesOfVector : 1;
+  kernel.extents = {pool_.integer(axes_[0].side), pool_.integer(together > 1 ? together : axes_[1].side)};
+  for (const Axis& axis : axes_)
+    kernel.extents.push_back(ceil_quot(axis.extent, (axis.side - 2 * axis.halo) * together));
   for (const Expr extent : kernel.extents) kernel.counters.push_back(pool_.counter(extent));
   for (std::size_t k = 0; k < axes_.size(); ++k) {
     Axis& axis = axes_[k];
-    axis.origin = kernel.counters[k + 2] * (axis.side - 2 * axis.halo) - axis.halo;
+    const Expr width = axis.side - 2 * axis.halo;
+    const Expr first = kernel.counters[k + 2] * width * together - axis.halo;
+    axis.origin = together > 1 ? first + kernel.counters[1] * width : first;
+    axis.outer_origins = {first, first + width * (together - 1)};
     const Expr within = kernel.counters[k];
     if (k < 2)
       is_owned_ =
@@ -185,14 +196,11 @@ Expr Tiles::with_neighbours(Region& region, Expr value, std::size_t stage, const
   for (const Dependence& along : stencil_.axes) {
     value = with_shifts(
         value, along.spans[stage], along.axis, stencil_.kept, [&](Expr e, const std::optional<Shift>& shift) {
-          Exprs indices(e->operands.begin() + 1, e->operands.end());
+          Exprs operands = e->operands;
           Expr chosen;
           for (std::int64_t distance = shift->least; distance <= shift->most; ++distance) {
-            indices[along.axis] = here + pool_.integer(distance);
-            const Expr element = pool_.make(Kind::Read, e.type(), [&] {
-              Exprs all = indices;
-              return all.insert(all.begin(), e[0]), all;
-            }());
+            operands[along.axis + 1] = here + pool_.integer(distance);
+            const Expr element = pool_.make(Kind::Read, e.type(), operands);
             chosen = chosen ? select(eq(shift->distance, pool_.integer(distance)), element, chosen) : element;
           }
           return chosen;
@@ -207,7 +215,8 @@ Expr Tiles::with_neighbours(Region& region, Expr value, std::size_t stage, const
     }
     if (!e.is(Kind::Read)) return e;
     if (!stencil_.kept.contains(e[0])) return read_if(place.exists, e);
-    const Exprs operands{elements_.at(e[0]), e[stencil_.axes[0].axis + 1] - here, e[stencil_.axes[1].axis + 1] - here};
+    Exprs operands{elements_.at(e[0]), like(here, 0), like(here, 0)};
+    for (std::size_t k = 0; k < tiled_axes(); ++k) operands[k + 1] = e[stencil_.axes[k].axis + 1] - here;
     if (operands[1].is(0) && operands[2].is(0)) return operands[0];
     const Expr shifted = pool_.make(Kind::Apply, e.type(), operands, 0, Op::Shifted);
     if (!neighbours_.contains(shifted))
@@ -272,7 +281,8 @@ void Tiles::place_items(Kernel& kernel) {
     scalar::Rewriter facts;
     for (const auto& [test, outcome] : interior.facts) facts.replace(test, outcome);
     rewrite_operands(version.then, facts);
-    version.condition = version.condition & (axis.origin >= interior.begin) & (axis.origin + axis.side <= interior.end);
+    version.condition = version.condition & (axis.outer_origins[0] >= interior.begin) &
+                        (axis.outer_origins[1] + axis.side <= interior.end);
   }
   rewrite_operands(kernel.body, anywhere);
   if (version.condition.is(0)) return;

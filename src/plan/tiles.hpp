@@ -8,6 +8,7 @@ namespace matfuse::plan {
 
 /// Builds a GPU's kernel for a stencil. A block holds a tile of each array in its threads' registers for several steps,
 /// after which all but a halo is still right. An item is one element, and gets its neighbours' values by Op::Shifted.
+/// A vector has a tile for each warp.
 class Tiles final : public StencilSchedule {
  public:
   Tiles(graph::Function& function, Stencil stencil, int site, Expr trips, Expr counter);
@@ -20,7 +21,8 @@ class Tiles final : public StencilSchedule {
     Expr position;  ///< Of the item's element, which may lie outside the arrays.
     int side = 1;   ///< Of a tile.
     Expr halo{};
-    Expr origin{};  ///< Of the item's tile.
+    Expr origin{};                        ///< Of the item's tile.
+    std::array<Expr, 2> outer_origins{};  ///< Of the block's first and last tiles.
   };
   /// Where a stage's or an array's elements are for the item, and whether there is one.
   struct Place {
@@ -31,6 +33,7 @@ class Tiles final : public StencilSchedule {
   void name_sizes(graph::Region& region) override;
   graph::Kernel pass(const Exprs& sources, const Exprs& results) override;
 
+  std::size_t tiled_axes() const { return std::min<std::size_t>(axes_.size(), 2); }
   int step_cost() const;
   int exchanged_bytes() const;
   void choose_shape();
