@@ -360,3 +360,20 @@ def test_only_plain_counts_of_integers_are_parallel(update, is_parallel, explain
     body = f"h = zeros(20, 1, 'uint8'); for p = 1:numel(b), k = b(p); {update}; end"
     kernels = json.loads(explained("[h, b] = f(b)", body, "double(:,1)", "--json"))["kernels"]
     assert any(kernel["from_loop"] for kernel in kernels) == is_parallel
+
+
+def test_time_loop_with_listed_places(compiled, explained):
+    body = "for t = 1:steps, u = u + flip(u); u(k) = t; end"
+    u, k = quarters(333), np.array([5, 300, 5, 17])
+    expected = u
+    for t in range(1, 4):
+        expected = expected + expected[::-1]
+        expected[k] = t
+    assert_equal(compiled("u = f(u, k, steps)", body)(u, k + 1.0, 3), expected)
+    report = json.loads(explained("u = f(u, k, steps)", body, "double(:,1), double(:,1), double", "--json"))
+    assert "cuda" in {loop["kernels_on"] for loop in report["host_loops"]}
+
+
+def test_time_loop_that_sorts_a_large_array(explained):
+    body = "for t = 1:50, x = sort(x) - flip(x); end"
+    assert json.loads(explained("x = f(x)", body, "double(99999,1)", "--json"))["library_calls"] == []

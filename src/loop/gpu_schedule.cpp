@@ -32,6 +32,18 @@ bool has_lanes(graph::Kernel& kernel) {
   return holds;
 }
 
+// A second vector halves the share of finding one's place, and its loads overlap the first's work. Doubles and loops
+// have no registers to spare for it, unless they do little.
+int vectors_for(graph::Kernel& kernel, int lanes) {
+  constexpr int kModerate = 200;
+  if (kernel.is_tiled || has_loop(kernel.body)) return 1;
+  int cost = 0;
+  graph::for_each_node(kernel.body, [&](Expr e) {
+    cost += e.is(graph::Kind::Reduce) ? kModerate : plan::own_cost(e) * (e.type() == Element::F64 ? 2 : 1);
+  });
+  return cost < kModerate && lanes < 8 ? 2 : 1;
+}
+
 // Each thread takes items of its own, along the first counter: some vectors of them where there are many, and else one.
 class Across {
  public:
@@ -40,9 +52,7 @@ class Across {
         kernel_(kernel),
         emitter_(b, launcher, kernel),
         lanes_(has_lanes(kernel) ? gpu_lanes(kernel) : 1),
-        vectors_(lanes_ > 1 && !kernel.is_tiled && !has_loop(kernel.body)
-                     ? std::min(steps_in_flight(values_in(kernel.body), lanes_), 2)
-                     : 1) {}
+        vectors_(lanes_ > 1 ? vectors_for(kernel, lanes_) : 1) {}
 
   Value launch(Value launch) {
     graph::Pool& pool = kernel_.work.pool();
@@ -67,15 +77,13 @@ class Across {
 
  private:
   // Fewer threads lie side by side along a short axis, so that little of it is left over. Then their accesses coalesce
-  // well only as whole vectors, which a stencil's are not.
+  // well only as whole vectors.
   void choose_shape() {
     constexpr double kManyItems = 1 << 17;
     const Expr extent = kernel_.extents[0];
     const double most = lanes_ * vectors_;
-    interior_ = lanes_ > 1 ? find_interior(kernel_) : Interior{};
     const Expr is_long =
-        has_borders() ? extent >= 4 * kWarpSize
-                      : extent >= select(eq(extent & (lanes_ - 1), 0), like(extent, 4 * most), like(extent, 32 * most));
+        extent >= select(eq(extent & (lanes_ - 1), 0), like(extent, 4 * most), like(extent, 32 * most));
     const Expr is_large =
         (scalar::product(extent.pool(), kernel_.extents) >= kManyItems) & is_long & like(is_long, lanes_ > 1 ? 1 : 0);
     const auto side = [&](int log, Expr otherwise) {
@@ -83,11 +91,8 @@ class Across {
     };
     each_ = select(is_large, like(extent, most), like(extent, 1));
     log_side_ = kernel_.is_tiled ? like(extent, kLogTileRows)
-                                 : select(is_large, has_borders() ? like(extent, 5) : side(5, side(3, like(extent, 1))),
-                                          like(extent, 0));
+                                 : select(is_large, side(5, side(3, like(extent, 1))), like(extent, 0));
   }
-
-  bool has_borders() const { return !interior_.facts.empty() && kernel_.counters.size() > 1; }
 
   void emit_group(Values digits, Value member) {
     Value exists = b_.integer(1, Element::Bool);
@@ -111,29 +116,21 @@ class Across {
     const Value first = run * side * each + select(are_neighbours, member * min(each, lanes_), member);
     const Value step = select(are_neighbours, b_.integer(1), side);
     const auto index_of = [&](Value k) { return first + (k & -lanes_) * side + (k & (lanes_ - 1)) * step; };
-    const auto vector = [&](Value k) { return b_.ramp(first + side * (k * lanes_), step, lanes_); };
+    const Interior interior = find_interior(kernel_);
     const auto in_vectors = [&] {
       for (int k = 0; k < vectors_; ++k) {
         b_.with_lanes(lanes_, {}, [&] {
-          at(vector(b_.integer(k)), [&] { emitter_.in_interior(interior_, [&] { emitter_.emit_item(); }); });
+          at(b_.ramp(first + side * (k * lanes_), step, lanes_),
+             [&] { emitter_.in_interior(interior, [&] { emitter_.emit_item(); }); });
         });
       }
     };
     const auto one_by_one = [&] {
       b_.for_rolled_range(b_.integer(0), each, b_.integer(1), [&](Value k) { alone(index_of(k)); });
     };
-    const auto masked = [&] {
-      b_.for_rolled_range(b_.integer(0), max(quot(each, lanes_), 1), b_.integer(1), [&](Value k) {
-        const Value is_taken = b_.ramp(b_.integer(0), b_.integer(1), lanes_) < each;
-        b_.when(is_taken & (vector(k) < extent), [&] { at(vector(k), [&] { emitter_.emit_item(); }); });
-      });
-    };
-    // Along a short axis, most warps would have a thread at a border, and so take both ways.
-    constexpr double kLongAxis = 2048;
-    const Value is_plain = emitter_.fixed(has_borders() ? (each_ > 1) & (kernel_.extents[0] >= kLongAxis) : each_ > 1) &
-                           (first >= emitter_.emit(interior_.begin)) &
-                           (index_of(each - 1) < min(extent, emitter_.emit(interior_.end)));
-    b_.when(is_plain, in_vectors, has_borders() ? Action(masked) : one_by_one);
+    const Value is_plain = (each > 1) & (first >= emitter_.emit(interior.begin)) &
+                           (index_of(each - 1) < min(extent, emitter_.emit(interior.end)));
+    b_.when(is_plain, in_vectors, one_by_one);
   }
 
   Builder& b_;
@@ -141,7 +138,6 @@ class Across {
   GpuEmitter emitter_;
   int lanes_;
   int vectors_;
-  Interior interior_;
   Expr each_ = kernel_.work.pool().integer(1);      ///< How many items a thread takes.
   Expr log_side_ = kernel_.work.pool().integer(0);  ///< Of how many threads share a run of them.
 };

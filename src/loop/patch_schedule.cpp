@@ -26,7 +26,7 @@ class Patches final : public GpuEmitter {
         b_(b),
         rows_(kernel.held[0]),
         columns_(kernel.held[1]),
-        warps_(static_cast<int>(kernel.extents[1].integer().value()) / columns_),
+        warps_(static_cast<int>(kernel.extents[1]->range.high) / columns_),
         warp_(b.emit(Opcode::ThreadIndex, {Element::I64}) >> 5),
         first_row_((b.emit(Opcode::ThreadIndex, {Element::I64}) & (kWarpSize - 1)) * rows_),
         area_(b.variable(b.integer(0))),
@@ -46,11 +46,12 @@ class Patches final : public GpuEmitter {
     bind(kernel_.counters[0], b_.by_lanes(lanes, [&](int k) { return first_row_ + k % rows_; }));
     bind(kernel_.counters[1], b_.by_lanes(lanes, [&](int k) { return warp_ * columns_ + split(k, rows_).first; }));
     b_.with_lanes(lanes, {}, [&] { emit_item(); });
-    return launch(context, scalar::product(pool, tiles), pool.integer(warps_) * kWarpSize,
-                  pool.integer(most_bytes_) * 2);
+    return launch(context, scalar::product(pool, tiles), warps_in_use() * kWarpSize, pool.integer(most_bytes_) * 2);
   }
 
  private:
+  Expr warps_in_use() const { return quot(kernel_.extents[1], like(kernel_.extents[1], columns_)); }
+
   int carried_words() {
     int most = 0;
     graph::for_each_statement(kernel_.body, [&](graph::Statement& statement) {
@@ -86,6 +87,9 @@ class Patches final : public GpuEmitter {
     const Memory source = memory(e[0], abi::Access::Read);
     return b_.load(e.type(), source.pointer, emit(e[1]), source.hints);
   }
+
+  // Reads go by columns, where they stand.
+  void prepare(graph::Loop& /*loop*/) override {}
 
   void emit_let(const graph::Output& output) {
     Values parts;
@@ -165,7 +169,7 @@ class Patches final : public GpuEmitter {
     if (wanted.empty()) return columns;
     b_.effect(Opcode::Barrier);
     for (const auto& [source, place, start] : wanted) {
-      const Value warp = min(max(warp_ + split(place, columns_).first, 0), warps_ - 1);
+      const Value warp = min(max(warp_ + split(place, columns_).first, 0), fixed(warps_in_use()) - 1);
       in_shared_memory([&] {
         columns[{source->id, place}] =
             b_.load(source.type(), b_.address(area, b_.integer(start), 1), slot(warp), kAligned);

@@ -98,7 +98,7 @@ void order_counters(Kernel& kernel, Layout order) {
   for (const Expr counter : counters) kernel.extents.push_back(counter.symbol().bound);
 }
 
-Expr span_for_lanes(Kernel& kernel) {
+Expr span_for_lanes(Kernel& kernel, bool takes_pairs) {
   const std::vector<Access> accesses = shared_accesses(kernel);
   const auto is_strided_across = [&](const Access& access) {
     return access.offset->levels != 0 && stride_along(access.offset, kernel.counters[0]) == Stride::Other;
@@ -109,7 +109,9 @@ Expr span_for_lanes(Kernel& kernel) {
   for (const Access& access : accesses) {
     for (const Expr loop : access.loops) {
       if (!votes.contains(loop[0])) spans.push_back(loop[0]);
-      votes[loop[0]] += vote(access, loop, kernel.counters);
+      const auto line = takes_pairs ? as_affine(access.offset, loop) : std::nullopt;
+      votes[loop[0]] +=
+          line && line->slope.is(2) ? importance(access, kernel.counters) : vote(access, loop, kernel.counters);
     }
   }
   const auto best = std::ranges::max_element(spans, {}, [&](Expr span) { return votes[span]; });

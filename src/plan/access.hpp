@@ -22,6 +22,7 @@ Stride stride_along(graph::Expr offset, graph::Expr variable);
 void order_counters(graph::Kernel& kernel, Layout order);
 
 /// The extent of the inner loop that lanes should share, or null if they should run across items.
-graph::Expr span_for_lanes(graph::Kernel& kernel);
+/// A GPU `takes_pairs`: the parts of complex numbers count as contiguous.
+graph::Expr span_for_lanes(graph::Kernel& kernel, bool takes_pairs = false);
 
 }  // namespace matfuse::plan

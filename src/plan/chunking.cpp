@@ -148,7 +148,7 @@ void reduce_in_chunks(Function& function, const Machine& machine, Map& map, Lane
     kernel.lanes = lanes;
     keep_chunks_out_of_lanes(kernel, count);
     if (kernel.lanes == Lanes::WithinItem) {
-      const Expr span = span_for_lanes(kernel);
+      const Expr span = span_for_lanes(kernel, machine.is_gpu());
       kernel.span = span && is_independent(span, {kernel.counters.begin(), kernel.counters.end()}) ? span : length;
     }
     kernels.push_back({std::move(kernel), site});

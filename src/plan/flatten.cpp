@@ -96,7 +96,9 @@ void flatten_accesses(Function& function) {
   unify_extents(function);  // Those in the strides of arguments show only now.
   for_each_statement(function.body, [&](Statement& statement) {
     auto* kernel = statement.as<Kernel>();
-    if (kernel == nullptr || kernel->shares_rows || kernel->lanes == Lanes::Unused || has_boxes(*kernel)) return;
+    if (kernel == nullptr || kernel->shares_rows || kernel->lanes == Lanes::Unused || has_boxes(*kernel) ||
+        kernel->held.size() == 2)
+      return;
     for (std::size_t first = 0; first + 1 < kernel->counters.size();) first += collapse(*kernel, first) ? 0 : 1;
     find_reusable(*kernel);
     keep_variables_in_place(function, *kernel);

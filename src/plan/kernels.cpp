@@ -228,7 +228,7 @@ class KernelFormer {
           [&](const Exprs& own) { return in_chunks(with_results(map, own), Lanes::WithinItem); });
     }
     Kernel trial = kernel_for(function_, map, site_);
-    Expr span = span_for_lanes(trial);
+    Expr span = span_for_lanes(trial, machine_.is_gpu());
     if (span && !is_independent(span, {trial.counters.begin(), trial.counters.end()})) span = {};
     Expr is_short = (span ? span : reductions[0][0][0]) < machine_.shortest_span();
     if (machine_.is_gpu() && !span) is_short = is_short | is_one_chunk_across(map, reductions);

@@ -6,6 +6,7 @@
 #include "plan/batch.hpp"
 #include "plan/cost.hpp"
 #include "plan/dependence.hpp"
+#include "plan/ordered_stores.hpp"
 #include "plan/passes.hpp"
 #include "plan/versions.hpp"
 
@@ -27,9 +28,13 @@ bool is_short(const Statement& loop) {
   return trips && (work_of(trips.pool(), run, {}) < kLaunchCost).is(1);
 }
 
+bool becomes_kernels(abi::Routine routine) {
+  return routine == abi::Routine::Find || routine == abi::Routine::Sort || routine == abi::Routine::Select;
+}
+
 bool suits_device(const LibraryCall& call) {
   const bool is_known = call.routine == abi::Routine::Multiply || call.routine == abi::Routine::Transform ||
-                        is_factorisation(call.routine);
+                        is_factorisation(call.routine) || becomes_kernels(call.routine);
   return is_known &&
          std::ranges::any_of(call.arrays, [](Expr array) { return element_count(array)->range.high > kMostOnHost; });
 }
@@ -51,7 +56,7 @@ class Traffic {
   void visit(Map& map) {
     const bool only_clears = map.outputs[0].value.is(Kind::Constant);
     has_device_work |= !is_tiny(map) && !only_clears && !grown_.contains(map.outputs[0].base);
-    has_host_work |= map.is_ordered;
+    has_host_work |= map.is_ordered && !is_large_ordered_store(map);
     // Elements that the host picks one by one. One fixed element, or a reduction, is a small result of the device's.
     for (const Output& output : map.outputs) {
       scalar::walk(output.value, [&](Expr e) {
@@ -95,11 +100,13 @@ class Traffic {
 // Whether the device is quicker at a call. A size that is not known before the loop is taken to be large.
 Expr is_large(const LibraryCall& call, const ExprSet& unknown) {
   constexpr double kLeastProduct = 1 << 20;
+  constexpr double kLeastSorted = 1 << 15;
   constexpr double kLeastTransform = 1 << 13;
   const auto size = [&](Expr count) {
     return is_independent(count, unknown) ? convert(Element::F64, count) : count.pool().real(Element::F64, 1e9);
   };
   const Expr elements = size(element_count(call.arrays[0]));
+  if (becomes_kernels(call.routine)) return elements >= kLeastSorted;
   if (call.routine == abi::Routine::Transform) return elements >= kLeastTransform;
   if (call.routine == abi::Routine::Multiply) return elements * size(call.numbers[1]) >= kLeastProduct;
   const Expr rows = size(call.numbers[0]);

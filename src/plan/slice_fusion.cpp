@@ -68,6 +68,12 @@ void interleave_teams(Kernel& kernel, const ExprSet& inner) {
   kernel.is_tiled = static_cast<bool>(kernel.span);
 }
 
+bool reduces(Kernel& kernel) {
+  bool found = false;
+  for_each_node(kernel.body, [&](Expr e) { found |= e.is(Kind::Reduce); });
+  return found;
+}
+
 // What an item reads of the arrays that it reduces.
 Expr streamed_bytes(Pool& pool, Kernel& kernel) {
   ExprSet seen = symbols_defined(kernel.body);
@@ -169,7 +175,7 @@ class SliceFuser {
     Kernel kernel = slice(function_, machine_, run, arrays, results);
     const Exprs by_position = kernel.counters;
     order_counters(kernel, function_.order);
-    kernel.span = span_for_lanes(kernel);
+    kernel.span = span_for_lanes(kernel, machine_.is_gpu());
     if (const Expr block = way == Way::InBlocks ? block_across(kernel)
                            : way == Way::Usual  ? block_for(kernel)
                                                 : Expr()) {
@@ -223,7 +229,9 @@ class SliceFuser {
     // A launch costs a GPU more than a few small items do, unless their teams take many lines one after another.
     constexpr double kLittleWorkInLine = 512;
     const Expr is_little = kernel.work < min(kLittleWorkInLine * convert(Element::F64, kernel.span), kLittleWork);
-    if (machine_.is_gpu()) return fits & ((items >= machine_.fewest_items()) | is_little);
+    if (machine_.is_gpu())
+      return fits &
+             (reduces(kernel) || !kernel.held.empty() ? (items >= machine_.fewest_items()) | is_little : is_little);
     // Maps over a short axis of known length are unrolled, and need no help.
     return fits & (items >= machine_.fewest_items()) &
            (kernel.span >= (kernel.span->range.high > 4 ? 0 : machine_.shortest_span()));

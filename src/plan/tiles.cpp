@@ -143,11 +143,19 @@ void Tiles::name_sizes(Region& region) {
   for (std::size_t k = 0; k < axes_.size(); ++k) axes_[k].halo = named(region, halo_for(k, most_steps_), 0);
 }
 
+// Narrow arrays leave some of a tile's warps out.
+Expr Tiles::columns_in_block() const {
+  Expr columns = pool_.integer(axes_[1].side);
+  for (int fewer = axes_[1].side / 2; fewer >= held_[1] && !stencil_.axes[1].wraps; fewer /= 2)
+    columns = select(axes_[1].extent <= fewer, like(columns, fewer), columns);
+  return columns;
+}
+
 Kernel Tiles::begin_kernel() {
   Kernel kernel{.held = {held_[0], held_[1]}};
   is_owned_ = pool_.boolean(true);
   const int together = axes_.size() == 1 ? kTilesOfVector : 1;
-  kernel.extents = {pool_.integer(axes_[0].side), pool_.integer(together > 1 ? together : axes_[1].side)};
+  kernel.extents = {pool_.integer(axes_[0].side), together > 1 ? pool_.integer(together) : columns_in_block()};
   for (const Axis& axis : axes_)
     kernel.extents.push_back(ceil_quot(axis.extent, (axis.side - 2 * axis.halo) * together));
   for (const Expr extent : kernel.extents) kernel.counters.push_back(pool_.counter(extent));

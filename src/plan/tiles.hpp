@@ -39,6 +39,7 @@ class Tiles final : public StencilSchedule {
   void choose_shape();
   int best_steps() const;
   Expr halo_for(std::size_t axis, Expr steps) const;
+  Expr columns_in_block() const;
   graph::Kernel begin_kernel();
   Place place_of(const std::function<Span(const Dependence&)>& span_along) const;
   Place place_in(Expr array) const;

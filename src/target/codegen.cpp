@@ -2,6 +2,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Pass.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -95,6 +96,21 @@ void side_by_side(std::size_t count, const std::function<void(std::size_t)>& tas
   for (std::future<void>& helper : helpers) helper.get();
 }
 
+// The GPU's own compiler reduces strength, and does so once fixed values are known. LLVM would spend a register pair
+// on each lane's address.
+class Passes final : public llvm::legacy::PassManager {
+ public:
+  explicit Passes(bool is_gpu) : is_gpu_(is_gpu) {}
+
+  void add(llvm::Pass* pass) override {
+    std::unique_ptr<llvm::Pass> owned(pass);
+    if (!is_gpu_ || pass->getPassName() != "Loop Strength Reduction") PassManager::add(owned.release());
+  }
+
+ private:
+  bool is_gpu_;
+};
+
 class Compilation {
  public:
   Compilation(const loop::Unit& unit, const Processor& processor) : Compilation(unit, all_of(unit), processor) {}
@@ -150,7 +166,7 @@ class Compilation {
   std::string generate(llvm::Module& module, llvm::CodeGenFileType type) {
     llvm::SmallString<0> bytes;
     llvm::raw_svector_ostream out(bytes);
-    llvm::legacy::PassManager passes;
+    Passes passes(machine_->getTargetTriple().isNVPTX());
     ensure(!machine_->addPassesToEmitFile(passes, out, nullptr, type), "LLVM cannot write this kind of file");
     passes.run(module);
     return std::string(bytes);
