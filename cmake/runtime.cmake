@@ -20,7 +20,7 @@ matfuse_optimise("-O2;-fno-tree-vectorize;-fno-unroll-loops" runtime/buffer.cpp 
                  runtime/cpu/threads.cpp runtime/handles.cpp runtime/kernel.cpp runtime/operands.cpp)
 # What a launch or a loop may call often, with little to do each time.
 matfuse_optimise("-Os;-fno-tree-vectorize" format/argument_type.cpp format/numerals.cpp format/printf.cpp runtime/c_api.cpp
-                 runtime/cpu/isa.cpp runtime/cuda/batch.cpp runtime/cuda/driver.cpp runtime/cuda/replays.cpp runtime/instance.cpp
+                 runtime/cpu/isa.cpp runtime/gpu/batch.cpp runtime/gpu/gpu.cpp runtime/gpu/device_code.cpp runtime/cuda/driver.cpp runtime/cuda/replays.cpp runtime/instance.cpp
                  runtime/launch.cpp runtime/loans.cpp runtime/outcome.cpp runtime/queue.cpp)
 matfuse_optimise(-Os runtime/libraries/blas.cpp runtime/libraries/linear_systems.cpp)
 

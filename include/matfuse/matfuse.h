@@ -27,7 +27,7 @@ typedef enum mf_status {
   MF_TOO_SMALL = 2 /* A result does not fit its mf_room, whose extents now are those that it needs. */
 } mf_status;
 
-typedef enum mf_device { MF_CPU = 0, MF_CUDA = 1 } mf_device;
+typedef enum mf_device { MF_CPU = 0, MF_CUDA = 1, MF_VULKAN = 2 } mf_device;
 
 typedef enum mf_class {
   MF_DOUBLE = 0,

@@ -58,12 +58,12 @@ std::int64_t bytes_in(const std::vector<io::Array>& arrays) {
 }
 
 // Scalars and constants stay, since it is the host program that reads them.
-void move_to_device(std::vector<mf_array>& arguments, const format::Kernel& kernel,
+void move_to_device(std::vector<mf_array>& arguments, const format::Kernel& kernel, Device device,
                     std::deque<runtime::Buffer>& memory) {
   for (std::size_t i = 0; i < std::min(arguments.size(), kernel.parameters.size()); ++i) {
     if (element_count(arguments[i]) <= 1 || kernel.parameters[i].type.constant) continue;
-    arguments[i].data = memory.emplace_back(arguments[i], nullptr).device(abi::Access::Read);
-    arguments[i].device = MF_CUDA;
+    arguments[i].data = memory.emplace_back(arguments[i], runtime::stream_on(device)).device(abi::Access::Read);
+    arguments[i].device = static_cast<mf_device>(device);
   }
 }
 
@@ -92,7 +92,7 @@ void print_json(const Measurement& m) {
 
 void bench(const Options& options) {
   Callee callee(options, true);
-  runtime::Cuda* gpu = callee.device() == Device::Cuda ? &runtime::Cuda::get() : nullptr;
+  runtime::Gpu* gpu = callee.device() != Device::Cpu ? &runtime::Gpu::of(callee.device()) : nullptr;
   runtime::Instance instance;
   instance.seed(options.seed);
   const Arguments given = callee.read_arguments(instance);
@@ -108,10 +108,10 @@ void bench(const Options& options) {
   if (callee.is_source()) measurement.compile_seconds = compile_seconds;
 
   std::deque<runtime::Buffer> device_memory;
-  if (gpu != nullptr) move_to_device(arguments, kernel->description(), device_memory);
+  if (gpu != nullptr) move_to_device(arguments, kernel->description(), callee.device(), device_memory);
   const auto run_once = [&] {
     std::vector<io::Value> results = launch(*kernel, instance, arguments, callee.nargout(), callee.device());
-    if (gpu != nullptr) gpu->wait(nullptr);
+    if (gpu != nullptr) gpu->wait(runtime::stream_on(callee.device()));
     return results;
   };
   measurement.bytes = bytes_in(given.arrays);

@@ -9,6 +9,7 @@
 #include "plan/estimate.hpp"
 #include "runtime/cpu/isa.hpp"
 #include "runtime/cpu/threads.hpp"
+#include "runtime/cuda/driver.hpp"
 
 namespace matfuse::compiler {
 namespace {

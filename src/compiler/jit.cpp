@@ -67,7 +67,7 @@ void mark_scalars_on_device(graph::Function& function, std::span<const mf_array>
     function.parameters.at(i).is_on_device = is_scalar_on_device(arguments[i]);
 }
 
-std::uint64_t kind_of(int nargout, Device device) { return 2UL * nargout + static_cast<int>(device); }
+std::uint64_t kind_of(int nargout, Device device) { return kDevices.size() * nargout + static_cast<int>(device); }
 
 void append_key(std::string& key, const Signature& signature) {
   for (const ValueType& input : signature) {
@@ -282,7 +282,7 @@ Prepared JitFunction::specialize(const Request& request, runtime::Instance& inst
   }
   std::vector<std::string> warnings;
   if (const std::unique_lock writing(mutex_); !lacks_turn() && find(request, instance) == nullptr) {
-    if (request.device == Device::Cuda) runtime::Cuda::get();
+    if (request.device != Device::Cpu) runtime::Gpu::of(request.device);
     Inputs inputs = inputs_of(request);
     if (turn) add_variables(inputs, instance);
     const runtime::Kernel& kernel =

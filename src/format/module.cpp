@@ -74,10 +74,12 @@ auto write_variant(FlatBufferBuilder& out, const Variant& variant) {
   const auto shared_after = write_all(out, variant.shared_after, write_type);
   const auto failure = write_text(out, variant.failure);
   const auto owned = out.CreateVector(variant.owned);
+  const auto spirv = write_all(out, variant.shaders.modules, write_text);
+  const auto tables = write_text(out, variant.shaders.tables);
   return schema::CreateVariant(out, static_cast<std::uint8_t>(variant.device), static_cast<std::uint8_t>(variant.isa),
                                arguments, code, variant.import_count, variant.entry_offset, ptx, device_kernels,
                                variant.has_device_checks, variant.uses_state, sites, outputs, shared_before,
-                               shared_after, failure, owned, variant.sm);
+                               shared_after, failure, owned, variant.sm, spirv, tables, variant.shaders.subgroup_size);
 }
 
 auto write_kernel(FlatBufferBuilder& out, const Kernel& kernel) {
@@ -155,7 +157,8 @@ Variant read_variant(const schema::Variant* stored) {
           read_all(stored->shared_after(), read_type),
           read_text(stored->failure()),
           read_numbers(stored->owned()),
-          stored->sm()};
+          stored->sm(),
+          {read_all(stored->spirv(), read_text), read_text(stored->shader_tables()), stored->subgroup_size()}};
 }
 
 Kernel read_kernel(const schema::Kernel* stored) {

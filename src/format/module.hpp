@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -9,8 +10,11 @@
 
 namespace matfuse {
 
-enum class Device : std::uint8_t { Cpu = MF_CPU, Cuda = MF_CUDA };
-constexpr std::string_view name_of(Device device) { return device == Device::Cpu ? "cpu" : "cuda"; }
+enum class Device : std::uint8_t { Cpu = MF_CPU, Cuda = MF_CUDA, Vulkan = MF_VULKAN };
+inline constexpr std::array kDevices{Device::Cpu, Device::Cuda, Device::Vulkan};
+constexpr std::string_view name_of(Device device) {
+  return device == Device::Cpu ? "cpu" : device == Device::Cuda ? "cuda" : "vulkan";
+}
 
 /// The instruction set of host code. Each x86-64 level includes those before it.
 enum class Isa : std::uint8_t { Baseline, Avx2, Avx512, AArch64 };
@@ -41,6 +45,14 @@ struct Argument {
 /// An error message: its place, its pieces with a run-time number between each two, and the source line.
 using Site = std::vector<std::string>;
 
+/// The kernels of a variant for Vulkan. format/shaders.hpp says how they are called.
+struct Shaders {
+  /// A module of SPIR-V for each of the variant's `device_kernels`. It is empty where that name has come before.
+  std::vector<std::string> modules;
+  std::string tables;
+  int subgroup_size = 0;  ///< The least that they run with.
+};
+
 /// Code for one device, instruction set and kind of arguments.
 struct Variant {
   Device device = Device::Cpu;
@@ -63,6 +75,7 @@ struct Variant {
   /// The arguments that the code frees or changes, as it does its own arrays: a graph's large variables.
   std::vector<std::int64_t> owned{};
   int sm = 0;  ///< The oldest GPU that it runs on, where that is known.
+  Shaders shaders{};
 };
 
 struct Kernel {

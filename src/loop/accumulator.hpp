@@ -20,15 +20,13 @@ class Accumulator {
   /// Takes in a partial result of any earlier or later terms, with any multiple of this one's lanes.
   void merge(Partial other) const;
   /// Combines a team of GPU threads, so that each has the total. A team larger than a warp is a block, and needs
-  /// kBlockScratchBytes of `scratch`.
+  /// 16 bytes of `scratch` for each warp.
   void merge_team(Value threads, Value scratch) const;
   /// The same where a team's threads lie `spacing` apart in the block. `scratch` has 16 bytes for each thread.
   void merge_column(Value threads, Value spacing, Value scratch) const;
 
   Partial partial() const { return {value_.get(), has_position() ? position_.get() : Value()}; }
   Value result() const { return has_position() ? position_.get() : value_.get(); }
-
-  static constexpr int kBlockScratchBytes = kWarpSize * 16;
 
  private:
   bool has_position() const { return gives_position(reducer_); }

@@ -247,7 +247,7 @@ Value launch_raising(GpuEmitter& emitter, Value launch, graph::Kernel& kernel) {
           const Value value = emitter.emit(plan::raised_value(kernel, output));
           const Value place = b.address(emitter.address_of(output.result), offset, size_of(value.element()));
           b.when(b.emit(Opcode::Load, value.type(), {place}) < value,
-                 [&] { b.assembly("red.max.s64 [$0], $1;", {}, {place, value}); });
+                 [&] { b.effect(Opcode::AtomicMax, {place, value}); });
         });
       });
   return emitter.launch(launch, ceil_quot(items, like(items, kThreads)), like(items, kThreads), like(items, 0));

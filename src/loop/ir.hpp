@@ -76,12 +76,14 @@ enum class Opcode : std::uint8_t {
              ///< it uses memory or other threads.
   SharedMemory,  ///< The address of the block's.
   AtomicAdd,     ///< (pointer, value)
+  AtomicMax,     ///< (pointer, an I64)
   Claim,         ///< (pointer, value): atomically stores an I32 over 0, and says whether it did.
 };
 
 /// A thread that has no such partner gets its own value.
 enum Partner : std::uint8_t { kByXor, kBelow, kAbove, kAtLane };
 
+/// The largest Machine::warp_size. So many threads in a row should use neighbouring memory.
 inline constexpr int kWarpSize = 32;
 /// The most bytes that a GPU thread moves at once.
 inline constexpr int kWidestAccess = 16;

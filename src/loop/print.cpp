@@ -26,7 +26,8 @@ constexpr std::array kOpcodeNames{"constant",    "parameter",
                                   "grid_size",   "barrier",
                                   "exchange",    "fixed",
                                   "assembly",    "shared_memory",
-                                  "atomic_add",  "claim"};
+                                  "atomic_add",  "atomic_max",
+                                  "claim"};
 static_assert(kOpcodeNames.size() == static_cast<std::size_t>(Opcode::Claim) + 1);
 
 std::string spell(Type type) {

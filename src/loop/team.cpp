@@ -87,7 +87,8 @@ Expr Team::log_teams_on_host() {
 }
 
 int Team::bytes_for_totals() const {
-  return kernel_.is_tiled ? plan::kLargestTeam * 2 * static_cast<int>(sizeof(double)) : Accumulator::kBlockScratchBytes;
+  const int partials = plan::kLargestTeam / (kernel_.is_tiled ? 1 : builder().machine().warp_size);
+  return partials * 2 * static_cast<int>(sizeof(double));
 }
 
 Value Team::launch(Value launch) {

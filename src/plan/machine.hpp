@@ -9,6 +9,7 @@ struct Machine {
   Device device = Device::Cpu;
   Isa isa = Isa::Baseline;  ///< Of the host.
   int sm = kTuring;         ///< The oldest NVIDIA GPU that must run the code.
+  int warp_size = 32;       ///< How many of a GPU's threads can exchange values without memory. Vulkan may have fewer.
 
   bool is_gpu() const { return device != Device::Cpu; }
   Machine host() const { return {Device::Cpu, isa}; }
@@ -16,7 +17,9 @@ struct Machine {
   bool has_cheap_masks() const { return isa == Isa::Avx512; }
 
   /// How much memory the arrays of one item may take: about a core's L2, or a block's shared memory.
-  double local_bytes() const { return is_gpu() ? 32 << 10 : 512 << 10; }
+  double local_bytes() const { return device == Device::Vulkan ? 16 << 10 : is_gpu() ? 32 << 10 : 512 << 10; }
+  /// The most shared memory that a block may ask for.
+  int shared_bytes() const { return device == Device::Vulkan ? 32 << 10 : sm >= kAmpere ? 99 << 10 : 64 << 10; }
   /// Fewer items than this leave the device idle, if each takes all the lanes.
   double fewest_items() const { return is_gpu() ? 256 : 16; }
   /// Loops shorter than this waste most of the lanes that share them.

@@ -35,7 +35,7 @@ class PrivateSums {
         statement_(std::move(statement)),
         kernel_(*statement_.as<Kernel>()),
         inner_(symbols_defined(kernel_.body)),
-        most_bytes_(machine.sm >= kAmpere ? 99 << 10 : 64 << 10) {
+        most_bytes_(machine.shared_bytes()) {
     inner_.insert(kernel_.counters.begin(), kernel_.counters.end());
     survey(kernel_.body, pool_.real(Element::F64, 1), pool_.real(Element::F64, 1));
   }

@@ -15,7 +15,7 @@
 #include "python/numpy.hpp"
 #include "python/pickles.hpp"
 #include "python/programs.hpp"
-#include "runtime/cuda/replays.hpp"
+#include "runtime/cuda/driver.hpp"
 
 namespace matfuse::python {
 namespace {
@@ -235,7 +235,7 @@ void bind(nb::module_& module) {
   module.def("begin_deferring", begin_deferring);
   module.def("end_deferring", end_deferring);
   module.def("cuda_waits", [] { return runtime::Cuda::get().waits(); });
-  module.def("cuda_graphs_launched", runtime::Replays::count);
+  module.def("cuda_graphs_launched", [] { return runtime::Cuda::get().replays(); });
   module.def("cuda_bytes_transferred", [] { return runtime::Cuda::get().bytes_transferred(); });
 }
 

@@ -6,6 +6,7 @@
 
 #include "format/argument_type.hpp"
 #include "runtime/cpu/threads.hpp"
+#include "runtime/cuda/driver.hpp"
 
 namespace matfuse::runtime {
 namespace {
@@ -18,10 +19,10 @@ void upload(void* device, const void* host, std::size_t bytes, Stream stream, bo
   constexpr std::size_t kLargestStaged = 64 << 10;
   if (!is_own && bytes <= kLargestStaged) {
     const PooledVector<char> staged(static_cast<const char*>(host), static_cast<const char*>(host) + bytes);
-    return Cuda::get().upload(device, staged.data(), bytes, stream);
+    return Gpu::of(stream).upload(device, staged.data(), bytes, stream);
   }
-  Cuda::get().upload(device, host, bytes, stream);
-  if (!is_own) Cuda::get().wait(stream);
+  Gpu::of(stream).upload(device, host, bytes, stream);
+  if (!is_own) Gpu::of(stream).wait(stream);
 }
 
 }  // namespace
@@ -38,7 +39,7 @@ Span span_of(const mf_array& array) {
   return {first * element_size(array), (last + 1) * element_size(array)};
 }
 
-Buffer::Buffer(const mf_array& array, Stream stream) : stream_(stream) {
+Buffer::Buffer(const mf_array& array, Stream stream) : stream_(stream_on(static_cast<Device>(array.device), stream)) {
   const Span span = span_of(array);
   bytes_ = span.end - span.begin;
   lead_ = -span.begin;
@@ -48,7 +49,7 @@ Buffer::Buffer(const mf_array& array, Stream stream) : stream_(stream) {
 
 Buffer::~Buffer() {
   if (own_host_.data != nullptr) release_host(own_host_);
-  if (own_device_ != nullptr) Cuda::get().release(own_device_, device_capacity_, stream_);
+  if (own_device_ != nullptr) Gpu::of(stream_).release(own_device_, device_capacity_, stream_);
 }
 
 void* Buffer::host(abi::Access access) {
@@ -57,7 +58,7 @@ void* Buffer::host(abi::Access access) {
     host_ = shifted(own_host_.data, lead_);
   }
   if (!is_host_current_ && is_device_current_ && access != abi::Access::Overwrite && bytes_ > 0) {
-    Cuda::get().download(start_of(host_, lead_), start_of(device_, lead_), bytes_, stream_);
+    Gpu::of(stream_).download(start_of(host_, lead_), start_of(device_, lead_), bytes_, stream_);
   }
   is_host_current_ = true;
   is_device_current_ &= access == abi::Access::Read;
@@ -66,7 +67,7 @@ void* Buffer::host(abi::Access access) {
 
 void* Buffer::device(abi::Access access) {
   if (device_ == nullptr) {
-    own_device_ = Cuda::get().allocate(bytes_, stream_);
+    own_device_ = Gpu::of(stream_).allocate(bytes_, stream_);
     device_capacity_ = bytes_;
     device_ = shifted(own_device_, lead_);
   }
@@ -88,12 +89,19 @@ bool Buffer::join(Downloads& downloads) {
 
 void Buffer::leave_device() {
   if (own_device_ == nullptr) return;
-  Cuda::get().release(std::exchange(own_device_, device_ = nullptr), device_capacity_, stream_);
+  Gpu::of(stream_).release(std::exchange(own_device_, device_ = nullptr), device_capacity_, stream_);
   is_device_current_ = false;
 }
 
 void Buffer::move_to(Stream stream) {
-  if (stream != stream_ && device_ != nullptr) Cuda::get().order(stream_, stream);
+  if (stream == stream_) return;
+  if (device_ != nullptr && device_of(stream) == device_of(stream_)) {
+    Cuda::get().order(stream_, stream);
+  } else if (device_ != nullptr) {
+    host(abi::Access::Modify);
+    leave_device();
+    device_ = nullptr;
+  }
   stream_ = stream;
 }
 
@@ -129,22 +137,23 @@ std::unique_ptr<Buffer> Buffer::copy(bool on_host) {
   const bool on_device = is_device_current_ && !on_host;
   void* target = on_device ? twin->device(abi::Access::Overwrite) : twin->host(abi::Access::Overwrite);
   if (bytes_ == 0) return twin;
-  on_device ? Cuda::get().copy(target, device_, bytes_, stream_) : copy_bytes(target, host(abi::Access::Read), bytes_);
+  on_device ? Gpu::of(stream_).copy(target, device_, bytes_, stream_)
+            : copy_bytes(target, host(abi::Access::Read), bytes_);
   return twin;
 }
 
 void Buffer::extend_on_device(std::size_t bytes) {
-  Cuda& cuda = Cuda::get();
+  Gpu& gpu = Gpu::of(stream_);
   if (own_host_.data != nullptr) release_host(std::exchange(own_host_, {}));
   host_ = nullptr;
   if (bytes > device_capacity_) {
     const std::size_t capacity = std::max(bytes, 2 * bytes_);
-    void* larger = cuda.allocate(capacity, stream_);
-    cuda.copy(larger, device_, bytes_, stream_);
-    cuda.release(std::exchange(own_device_, device_ = larger), device_capacity_, stream_);
+    void* larger = gpu.allocate(capacity, stream_);
+    gpu.copy(larger, device_, bytes_, stream_);
+    gpu.release(std::exchange(own_device_, device_ = larger), device_capacity_, stream_);
     device_capacity_ = capacity;
   }
-  if (bytes > bytes_) cuda.clear(shifted(device_, bytes_), bytes - bytes_, stream_);
+  if (bytes > bytes_) gpu.clear(shifted(device_, bytes_), bytes - bytes_, stream_);
   bytes_ = bytes;
 }
 

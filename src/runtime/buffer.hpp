@@ -6,7 +6,7 @@
 #include <atomic>
 #include "format/abi.hpp"
 #include "runtime/cpu/memory.hpp"
-#include "runtime/cuda/downloads.hpp"
+#include "runtime/gpu/downloads.hpp"
 
 namespace matfuse::runtime {
 
@@ -44,8 +44,9 @@ class Buffer : public Pooled {
   /// Frees its side on the device, which must not be the only one that is up to date.
   void leave_device();
 
-  /// Later work on it goes to `stream`, after all that is under way.
+  /// Later work on it goes to `stream`, after all that is under way. It reaches another GPU by way of the host.
   void move_to(Stream stream);
+  void move_to(Device device) { move_to(stream_on(device, stream_)); }
   /// The copy is on the device if this is, unless it is wanted on the host.
   std::unique_ptr<Buffer> copy(bool on_host = false);
   /// Lets the next copy be made by patching `earlier`, which equals the start of this buffer but for `changes`.

@@ -189,7 +189,7 @@ class Call {
  private:
   [[gnu::noinline]] void keep(mf_buffer owner) {
     Buffer& buffer = buffers_.emplace_back(owner, HandleKind::Buffer).as<Buffer>();
-    if (buffer.is_on_device()) buffer.move_to(stream_);
+    if (buffer.is_on_device()) buffer.move_to(stream_on(device_of(buffer.stream()), stream_));
   }
 
   Pin pin_;
@@ -258,8 +258,8 @@ mf_status mf_set_printer(mf_printer print, void* user) {
 mf_status mf_runtime_create(mf_device device, mf_runtime* runtime) {
   return guarded([&] {
     *required(runtime, "runtime") = nullptr;
-    if (device != MF_CPU && device != MF_CUDA) throw Error("the device must be MF_CPU or MF_CUDA");
-    if (device == MF_CUDA) Cuda::get();
+    if (static_cast<unsigned>(device) > MF_VULKAN) throw Error("the device must be MF_CPU, MF_CUDA or MF_VULKAN");
+    if (device != MF_CPU) Gpu::of(static_cast<Device>(device));
     *runtime = new_handle<mf_runtime>(
         HandleKind::Runtime, std::make_unique<std::shared_ptr<Runtime>>(new Runtime{static_cast<Device>(device)}));
   });
@@ -282,7 +282,7 @@ mf_status mf_runtime_set_stream(mf_runtime runtime, void* stream) {
 mf_status mf_wait(mf_runtime runtime) {
   return with_runtime(runtime, [&](const auto& object) {
     object->queue.wait();
-    if (object->device == Device::Cuda) Cuda::get().wait(object->stream);
+    if (object->device != Device::Cpu) Gpu::of(object->device).wait(object->stream);
   });
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "format/module.hpp"
-#include "runtime/cuda/failure_record.hpp"
+#include "runtime/gpu/failure_record.hpp"
 
 namespace matfuse::runtime {
 

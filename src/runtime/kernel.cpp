@@ -6,8 +6,8 @@
 #include <matfuse/error.hpp>
 
 #include "runtime/cpu/isa.hpp"
-#include "runtime/cuda/batch.hpp"
 #include "runtime/deferred_checks.hpp"
+#include "runtime/gpu/batch.hpp"
 #include "runtime/items.hpp"
 #include "runtime/launch.hpp"
 #include "runtime/module.hpp"
@@ -52,7 +52,6 @@ class Kernel::Code {
 
   ~Code() {
     if (pages_ != nullptr) munmap(pages_, variant.code.size());
-    if (device_code.module != nullptr) Cuda::get().unload(device_code);
   }
 
   abi::Entry entry() {
@@ -68,7 +67,7 @@ class Kernel::Code {
   const format::Variant& variant;
   const Outcome outcome;
   const std::size_t input_count = variant.arguments.size();
-  Cuda::Code device_code;
+  std::unique_ptr<DeviceCode> device_code;
   Loans::Notes notes;
   std::vector<std::size_t> updated;             ///< The variable of a graph that each output belongs in.
   std::atomic<std::uint64_t> proven_sizes = 0;  ///< Those of the last update that succeeded.
@@ -78,8 +77,7 @@ class Kernel::Code {
     const std::lock_guard lock(mutex_);
     if (is_loaded_) return;
     if (variant.import_count > imports().size()) throw Error("the module needs a newer runtime");
-    if (!variant.ptx.empty() && device_code.module == nullptr)
-      device_code = Cuda::get().load(variant.ptx, variant.device_kernels);
+    if (!variant.device_kernels.empty() && !device_code) device_code = Gpu::of(variant.device).load(variant);
     void* pages = mmap(nullptr, variant.code.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED) throw std::bad_alloc();
     std::memcpy(pages, variant.code.data(), variant.code.size());
@@ -110,8 +108,8 @@ Kernel::Kernel(const format::Kernel& description, Device device) : description_(
   for (const format::Argument& argument : description.embedded) {
     mf_array& array = embedded_.emplace_back(array_of(argument.type));
     if (device == Device::Cpu) continue;
-    array.data = embedded_buffers_.emplace_back(array, nullptr).device(abi::Access::Read);
-    array.device = MF_CUDA;
+    array.data = embedded_buffers_.emplace_back(array, stream_on(device)).device(abi::Access::Read);
+    array.device = static_cast<mf_device>(device);
   }
 }
 
@@ -159,8 +157,8 @@ class Kernel::Run {
                              const LaunchOptions& options)
       : turn_(kernel.uses_shared_variables_ ? instance.take_turn() : Instance::Turn()),
         code(kernel.choose(arguments, instance)),
-        launch{options.cancel != nullptr ? options.cancel : &kNeverCancelled, code.variant, code.device_code,
-               options.stream},
+        launch{options.cancel != nullptr ? options.cancel : &kNeverCancelled, code.variant,
+               stream_on(kernel.device_, options.stream)},
         kernel_(kernel),
         instance_(instance),
         arguments_(arguments),
@@ -181,6 +179,7 @@ class Kernel::Run {
       Buffer* own = launch.buffers.add(is_in_place ? std::make_unique<Buffer>(arguments_[position], launch.stream)
                                                    : given.copy());
       if (kernel_.device_ == Device::Cpu) own->host(abi::Access::Modify);
+      own->move_to(kernel_.device_);
       operands_.all()[position].buffer = own;
     }
     for (const ValueType& variable : code.variant.shared_before) {
@@ -189,7 +188,7 @@ class Kernel::Run {
     for (std::size_t i = 0; i < code.outcome.operand_count(); ++i) operands_.add([] { return abi::Operand{}; });
     given_ = operands_.all().last(code.outcome.operand_count());
     if (code.variant.uses_state) random_ = instance_.random();
-    code.device_code.module != nullptr ? run_batched(entry) : run(entry);
+    code.device_code ? run_batched(entry) : run(entry);
     if (launch.has_failed) throw Error(launch.message);
     return given_;
   }
@@ -207,11 +206,11 @@ class Kernel::Run {
   void run(abi::Entry entry) { entry(&launch, operands_.all().data(), given_.data(), &random_); }
 
   [[gnu::noinline]] void run_batched(abi::Entry entry) {
-    Cuda::get();
+    Gpu::of(kernel_.device_);
     // A failure must leave the instance's variables as they were, so it cannot be found out later.
     const bool defers = deferred_ != nullptr && code.variant.has_device_checks && code.variant.shared_after.empty();
     if (defers) launch.device_failure = std::move(deferred_->record_for(code.sites(), launch.stream));
-    const Batch batch(*code.device_code.replays, launch.stream);
+    const Batch batch(*code.device_code, launch.stream);
     run(entry);
     Batch::flush();
     if (!defers || launch.has_failed) return launch.collect_device_failure();
@@ -220,7 +219,9 @@ class Kernel::Run {
 
   void pass(const mf_array& array) {
     Buffer& buffer = borrowed_.add([&] { return Buffer(array, launch.stream); });
-    if (kernel_.device_ == Device::Cpu && array.device != MF_CPU) buffer.host(abi::Access::Read);
+    if (array.device != MF_CPU)
+      kernel_.device_ == Device::Cpu ? static_cast<void>(buffer.host(abi::Access::Read))
+                                     : buffer.move_to(launch.stream);
     operands_.add([&] { return to_operand(array, buffer); });
   }
 

@@ -8,8 +8,8 @@
 
 #include <bit>
 #include "runtime/cpu/threads.hpp"
-#include "runtime/cuda/batch.hpp"
 #include "runtime/cuda/tensor_maps.hpp"
+#include "runtime/gpu/batch.hpp"
 #include "runtime/libraries/routines.hpp"
 
 namespace matfuse::runtime {
@@ -136,7 +136,7 @@ std::int32_t run_tasks(Launch& launch, abi::CpuKernel tasks, const std::uint64_t
                                 void*) {
     auto& [parent, code] = *static_cast<Shared*>(context);
     if (parent.has_failed) return;
-    Launch own{parent.cancel, parent.variant, parent.device_code, parent.stream};
+    Launch own{parent.cancel, parent.variant, parent.stream};
     code(&own, values, begin, end, nullptr);
     if (own.has_failed) parent.fail(-1, nullptr, own.message);
   };
@@ -162,12 +162,13 @@ std::int32_t run_on_device(Launch& launch, std::int64_t kernel, const std::uint6
 std::int32_t call_library(Launch& launch, std::int32_t site, std::int32_t routine, std::int32_t type,
                           std::int32_t is_complex, Buffer* const* buffers, const std::int64_t* numbers) {
   guarded(launch, site, [&] {
-    const Caller caller = launch.variant.device == Device::Cpu ? Caller::Cpu
-                          : routine < abi::kFromDevice         ? Caller::HostOfGpu
-                                                               : Caller::Gpu;
+    // Only CUDA has libraries of its own.
+    const Caller caller = launch.variant.device != Device::Cuda ? Caller::Cpu
+                          : routine < abi::kFromDevice          ? Caller::HostOfGpu
+                                                                : Caller::Gpu;
     const auto wanted = static_cast<abi::Routine>(routine % abi::kFromDevice);
     const RoutineCall call{static_cast<Class>(type), is_complex != 0, buffers, numbers};
-    if (caller != Caller::Cpu) Batch::flush();
+    if (launch.variant.device != Device::Cpu) Batch::flush();
     if (caller == Caller::Gpu && enqueue_routine(wanted, call)) return true;
     launch.collect_device_failure();
     if (!launch.has_failed) run_routine(wanted, call, caller);

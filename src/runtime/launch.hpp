@@ -4,7 +4,7 @@
 #include <span>
 
 #include "format/module.hpp"
-#include "runtime/cuda/failure_record.hpp"
+#include "runtime/gpu/failure_record.hpp"
 #include "runtime/loans.hpp"
 
 namespace matfuse::runtime {
@@ -14,7 +14,6 @@ struct Launch {
   /// Generated code reads this first word, and stops soon after what it points to is no longer 0.
   const std::atomic<std::int32_t>* cancel;
   const format::Variant& variant;
-  const Cuda::Code& device_code;
   Stream stream;
   Loans* loans = nullptr;
   BufferList buffers{};

@@ -18,15 +18,19 @@ Module::Module(std::string_view bytes, Device device, std::string origin)
       const bool is_other_processor =
           host_isa() == Isa::AArch64 || std::ranges::count(kernel.variants, device, &format::Variant::device) > 0;
       const std::string target =
-          (is_other_processor ? "cpu:" + std::string(name_of(host_isa())) + (device == Device::Cpu ? "" : ",cuda")
+          (is_other_processor ? "cpu:" + std::string(name_of(host_isa())) +
+                                    (device == Device::Cpu ? "" : "," + std::string(name_of(device)))
                               : std::string(name_of(device)));
       throw Error(origin_ + ": the module has no code for " + target + ": build it with --target " + target);
     }
-    if (device == Device::Cuda) {
-      const int sm = Cuda::get().sm();
-      std::erase_if(kernel.variants, [&](const format::Variant& variant) { return variant.sm > sm; });
-      if (std::ranges::none_of(kernel.variants, fits))
-        throw Error(origin_ + ": the module's code is for newer GPUs than this one, which is sm_" + std::to_string(sm));
+    if (device != Device::Cpu) {
+      std::string objection;
+      std::erase_if(kernel.variants, [&](const format::Variant& variant) {
+        const std::string own = variant.device == device ? Gpu::of(device).objection_to(variant) : "";
+        if (!own.empty()) objection = own;
+        return !own.empty();
+      });
+      if (std::ranges::none_of(kernel.variants, fits)) throw Error(origin_ + ": " + objection);
     }
     require_libraries(kernel.libraries, device);
     kernels_.emplace_back(kernel, device);

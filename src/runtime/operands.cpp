@@ -11,7 +11,7 @@ namespace {
 
 const char* flaw_of(const mf_array& array) {
   if (static_cast<unsigned>(array.type) > MF_UINT64) return "its class is not an mf_class";
-  if (static_cast<unsigned>(array.device) > MF_CUDA) return "its device is not an mf_device";
+  if (static_cast<unsigned>(array.device) > MF_VULKAN) return "its device is not an mf_device";
   if (array.rank < 0 || array.rank > abi::kMaxRank) return "it must have from 0 to 8 dimensions";
   bool is_empty = false;
   std::int64_t bound = 1;
@@ -110,9 +110,10 @@ bool have_same_size(const mf_array& a, const mf_array& b) {
   mf_array value = to_array(operand);
   const std::size_t bytes = element_count(value) * element_size(value);
   if (bytes == 0) return;
-  if (destination.device == MF_CUDA && have_same_strides(value, destination)) {
+  if (destination.device != MF_CPU && have_same_strides(value, destination)) {
+    buffer.move_to(static_cast<Device>(destination.device));
     const void* data = buffer.device(abi::Access::Read);
-    if (data != destination.data) Cuda::get().copy(destination.data, data, bytes, buffer.stream());
+    if (data != destination.data) Gpu::of(buffer.stream()).copy(destination.data, data, bytes, buffer.stream());
     return;
   }
   value.data = buffer.host(abi::Access::Read);
@@ -197,8 +198,9 @@ mf_array to_array(const abi::Operand& operand) {
 void hand_over(std::span<const abi::Operand> values, std::span<mf_array> results, BufferList& buffers, Adopt adopt) {
   const auto buffer_of = [&](std::size_t i) { return static_cast<Buffer*>(values[i].buffer); };
   const auto data_of = [&](std::size_t i) {
-    return results[i].device == MF_CUDA ? buffer_of(i)->device(abi::Access::Modify)
-                                        : buffer_of(i)->host(abi::Access::Modify);
+    if (results[i].device == MF_CPU) return buffer_of(i)->host(abi::Access::Modify);
+    buffer_of(i)->move_to(static_cast<Device>(results[i].device));
+    return buffer_of(i)->device(abi::Access::Modify);
   };
   if (std::ranges::count(results, kRoomRank, &mf_array::rank) > 0) measure_rooms(values, results);
   bool all_lie_alike = true;

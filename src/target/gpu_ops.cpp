@@ -205,6 +205,7 @@ Value* emit_gpu_instruction(llvm::IRBuilder<>& b, const loop::Instruction& instr
       return b.CreateAtomicRMW(
           operands[1]->getType()->isIntegerTy() ? llvm::AtomicRMWInst::Add : llvm::AtomicRMWInst::FAdd, operands[0],
           operands[1], {}, llvm::AtomicOrdering::Monotonic);
+    case Opcode::AtomicMax: return emit_assembly(b, "red.max.s64 [$0], $1;", nullptr, operands, true);
     case Opcode::Claim: {
       constexpr auto kRelaxed = llvm::AtomicOrdering::Monotonic;
       return b.CreateExtractValue(

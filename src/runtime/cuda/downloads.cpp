@@ -1,9 +1,9 @@
-#include "runtime/cuda/downloads.hpp"
+#include "runtime/gpu/downloads.hpp"
 
 #include <cstring>
 
 #include "runtime/cuda/api.hpp"
-#include "runtime/cuda/spares.hpp"
+#include "runtime/gpu/spares.hpp"
 
 namespace matfuse::runtime {
 
@@ -48,19 +48,22 @@ void* copy_kernel(const Cuda::Api& api) {
 
 }  // namespace
 
-void Downloads::run() const {
+void Cuda::read_small(std::span<const Piece> pieces, Stream stream) {
   static Spares pinned;
-  if (count_ == 0) return;
-  Cuda& cuda = Cuda::get();
   void* staging = pinned.take();
-  if (staging == nullptr) cuda.api().allocate_pinned(&staging, pieces_.size() * kLargest, 0);
-  const auto place = [&](std::size_t i) { return static_cast<char*>(staging) + i * kLargest; };
-  void* kernel = copy_kernel(cuda.api());
-  for (std::size_t i = 0; i < count_; ++i)
-    cuda.start_download(place(i), pieces_[i].device, pieces_[i].bytes, stream_, kernel);
-  cuda.wait(stream_);
-  for (std::size_t i = 0; i < count_; ++i) std::memcpy(pieces_[i].host, place(i), pieces_[i].bytes);
-  if (!pinned.give(staging)) cuda.api().release_pinned(staging);
+  if (staging == nullptr) api_->allocate_pinned(&staging, Downloads::kMost * Downloads::kLargest, 0);
+  const auto place = [&](std::size_t i) { return static_cast<char*>(staging) + i * Downloads::kLargest; };
+  void* kernel = copy_kernel(*api_);
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    Piece staged{place(i), pieces[i].device, pieces[i].bytes};
+    std::array<void*, 2> arguments{static_cast<void*>(&staged.host), static_cast<void*>(&staged.device)};
+    kernel != nullptr
+        ? api_->launch(kernel, 1, 1, 1, static_cast<unsigned>(staged.bytes), 1, 1, 0, stream, arguments.data(), nullptr)
+        : api_->download(staged.host, staged.device, staged.bytes, stream);
+  }
+  finish(stream);
+  for (std::size_t i = 0; i < pieces.size(); ++i) std::memcpy(pieces[i].host, place(i), pieces[i].bytes);
+  if (!pinned.give(staging)) api_->release_pinned(staging);
 }
 
 }  // namespace matfuse::runtime

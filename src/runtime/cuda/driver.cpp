@@ -1,8 +1,9 @@
 #include "runtime/cuda/driver.hpp"
 
 #include "runtime/cuda/api.hpp"
-#include "runtime/cuda/batch.hpp"
 #include "runtime/cuda/idle_blocks.hpp"
+#include "runtime/cuda/kernels.hpp"
+#include "runtime/gpu/batch.hpp"
 
 namespace matfuse::runtime {
 
@@ -34,10 +35,9 @@ Cuda& Cuda::get() {
   return *cuda;
 }
 
-void* Cuda::allocate(std::size_t bytes, Stream stream) {
+void* Cuda::take_memory(std::size_t bytes, Stream stream) {
   constexpr int kOutOfMemory = 2;
-  void* address = Batch::reuse(bytes, stream);
-  if (address == nullptr) address = idle_blocks_->take(bytes, stream);
+  void* address = idle_blocks_->take(bytes, stream);
   if (address != nullptr) return address;
   const int status = api_->allocate.unchecked(&address, std::max<std::size_t>(bytes, 1), pool_, stream);
   is_exhausted_ = status == kOutOfMemory;
@@ -46,49 +46,26 @@ void* Cuda::allocate(std::size_t bytes, Stream stream) {
   return address;
 }
 
-void Cuda::release(void* address, std::size_t bytes, Stream stream) noexcept {
-  if (!Batch::keep(address, bytes, stream)) recycle(address, bytes, stream);
-}
-
 void Cuda::recycle(void* address, std::size_t bytes, Stream stream) noexcept {
   idle_blocks_->give(address, bytes, stream);
   // The launch that failed may have taken all there was, and other libraries in the process need some too.
   if (is_exhausted_ && api_->wait.unchecked(stream) == 0) api_->trim_pool.unchecked(pool_, 0);
 }
 
-void Cuda::upload(void* device, const void* host, std::size_t bytes, Stream stream) {
-  Batch::flush();
+void Cuda::start_upload(void* device, const void* host, std::size_t bytes, Stream stream) {
   api_->upload(device, host, bytes, stream);
-  bytes_transferred_ += bytes;
 }
 
-void Cuda::start_download(void* host, const void* device, std::size_t bytes, Stream stream, void* kernel) {
-  Batch::flush();
-  std::array<void*, 2> arguments{static_cast<void*>(&host), static_cast<void*>(&device)};
-  kernel != nullptr
-      ? api_->launch(kernel, 1, 1, 1, static_cast<unsigned>(bytes), 1, 1, 0, stream, arguments.data(), nullptr)
-      : api_->download(host, device, bytes, stream);
-  bytes_transferred_ += bytes;
+void Cuda::read(const Piece& piece, Stream stream) {
+  api_->download(piece.host, piece.device, piece.bytes, stream);
+  finish(stream);
 }
 
-void Cuda::download(void* host, const void* device, std::size_t bytes, Stream stream) {
-  start_download(host, device, bytes, stream);
-  wait(stream);
-}
-
-void Cuda::copy(void* to, const void* from, std::size_t bytes, Stream stream) {
-  Batch::flush();
+void Cuda::start_copy(void* to, const void* from, std::size_t bytes, Stream stream) {
   api_->copy(to, from, bytes, stream);
 }
-void Cuda::clear(void* device, std::size_t bytes, Stream stream) {
-  Batch::flush();
-  api_->fill(device, 0, bytes, stream);
-}
-void Cuda::wait(Stream stream) {
-  Batch::flush();
-  ++waits_;
-  api_->wait(stream);
-}
+void Cuda::start_clearing(void* device, std::size_t bytes, Stream stream) { api_->fill(device, 0, bytes, stream); }
+void Cuda::finish(Stream stream) { api_->wait(stream); }
 
 void Cuda::order(Stream earlier, Stream later) {
   constexpr unsigned kDisableTiming = 2;
@@ -101,14 +78,13 @@ void Cuda::order(Stream earlier, Stream later) {
   api_->check(status, "ordering two streams");
 }
 
-Cuda::Code Cuda::load(const std::string& ptx, const std::vector<std::string>& kernel_names) {
-  const auto kernels = std::make_shared<DeviceKernels>(ptx, kernel_names);
-  return {kernels, std::make_shared<Replays>(*kernels)};
+std::unique_ptr<DeviceCode> Cuda::load(const format::Variant& variant) {
+  return variant.ptx.empty() ? nullptr : std::make_unique<PtxKernels>(variant.ptx, variant.device_kernels);
 }
 
-void Cuda::unload(const Code& code) noexcept {
-  code.replays->clear();
-  code.module->unload();
+std::string Cuda::objection_to(const format::Variant& variant) const {
+  return variant.sm <= sm_ ? ""
+                           : "the module's code is for newer GPUs than this one, which is sm_" + std::to_string(sm_);
 }
 
 }  // namespace matfuse::runtime

@@ -12,8 +12,6 @@ namespace {
 constexpr std::size_t kFewestSteps = 4;
 constexpr std::size_t kMostReplays = 32;
 
-std::atomic<std::uint64_t> launched = 0;
-
 KernelNode node_for(const KernelRun& run, const KernelRun::Step& step, PooledVector<void*>& arguments) {
   arguments.resize(step.word_count);
   for (std::size_t i = 0; i < step.word_count; ++i)
@@ -22,8 +20,6 @@ KernelNode node_for(const KernelRun& run, const KernelRun::Step& step, PooledVec
 }
 
 }  // namespace
-
-std::uint64_t Replays::count() { return launched; }
 
 void Replays::build(Replay& replay, const KernelRun& run) {
   const Cuda::Api& api = Cuda::get().api();
@@ -83,14 +79,11 @@ bool Replays::try_graph(const KernelRun& run, Stream stream) {
     std::copy_n(&run.words[step.first_word], step.word_count, &replay.words[step.first_word]);
   }
   api.launch_graph(replay.executable, stream);
-  ++launched;
+  Cuda::get().count_replay();
   return true;
 }
 
 void Replays::launch(const KernelRun& run, Stream stream) {
-  PooledVector<DeviceKernels::Use> uses;
-  for (const KernelRun::Step& step : run.steps) uses.push_back({step.form, step.shared_bytes});
-  kernels_.prepare(uses);
   if (run.steps.size() >= kFewestSteps && try_graph(run, stream)) return;
   const Cuda::Api& api = Cuda::get().api();
   PooledVector<void*> arguments;

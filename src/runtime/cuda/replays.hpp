@@ -4,36 +4,17 @@
 #include <list>
 #include <mutex>
 
-#include "runtime/cpu/memory.hpp"
 #include "runtime/cuda/driver.hpp"
-#include "runtime/cuda/kernels.hpp"
+#include "runtime/gpu/device_code.hpp"
 
 namespace matfuse::runtime {
-
-/// Kernels, each to run after the one before.
-struct KernelRun {
-  struct Step {
-    DeviceKernels::Form* form;
-    unsigned blocks;
-    unsigned shared_bytes;
-    std::size_t first_word;
-    std::size_t word_count;
-    bool operator==(const Step&) const = default;
-  };
-  PooledVector<Step> steps;
-  PooledVector<std::uint64_t> words;  ///< One for each argument of each step.
-};
 
 /// The graphs of one piece of code. Any thread may use it.
 class Replays {
  public:
-  explicit Replays(DeviceKernels& kernels) : kernels_(kernels) {}
-
-  DeviceKernels& kernels() const { return kernels_; }
+  /// Of forms that are compiled.
   void launch(const KernelRun& run, Stream stream);
   void clear() noexcept;
-  /// How many graphs the process has launched.
-  static std::uint64_t count();
 
  private:
   struct Replay {
@@ -49,7 +30,6 @@ class Replays {
   static void build(Replay& replay, const KernelRun& run);
   static void destroy(Replay& replay) noexcept;
 
-  DeviceKernels& kernels_;
   std::mutex mutex_;
   std::list<Replay> replays_;  ///< The latest first.
 };

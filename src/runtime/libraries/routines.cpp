@@ -21,7 +21,7 @@ void copy_whole(Buffer& from, Buffer& to) {
   using abi::Access;
   if (to.bytes() == 0) return;
   from.is_on_device()
-      ? Cuda::get().copy(to.device(Access::Overwrite), from.device(Access::Read), to.bytes(), to.stream())
+      ? Gpu::of(to.stream()).copy(to.device(Access::Overwrite), from.device(Access::Read), to.bytes(), to.stream())
       : copy_bytes(to.host(Access::Overwrite), from.host(Access::Read), to.bytes());
 }
 

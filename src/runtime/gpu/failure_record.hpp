@@ -1,7 +1,7 @@
 #pragma once
 
 #include "format/abi.hpp"
-#include "runtime/cuda/downloads.hpp"
+#include "runtime/gpu/downloads.hpp"
 
 namespace matfuse::runtime {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "runtime/cuda/driver.hpp"
+#include "runtime/gpu/gpu.hpp"
 
 namespace matfuse::runtime {
 
@@ -10,6 +10,7 @@ namespace matfuse::runtime {
 class Downloads {
  public:
   static constexpr std::size_t kLargest = 1024;
+  static constexpr std::size_t kMost = 8;
 
   explicit Downloads(Stream stream) : stream_(stream) {}
 
@@ -18,17 +19,13 @@ class Downloads {
   /// Of at most kLargest bytes.
   void add(void* host, const void* device, std::size_t bytes) { pieces_.at(count_++) = {host, device, bytes}; }
   /// Returns once all are there.
-  void run() const;
+  void run() const {
+    if (count_ > 0) Gpu::of(stream_).download(std::span(pieces_).first(count_), stream_);
+  }
 
  private:
-  struct Piece {
-    void* host;
-    const void* device;
-    std::size_t bytes;
-  };
-
   Stream stream_;
-  std::array<Piece, 8> pieces_{};
+  std::array<Gpu::Piece, kMost> pieces_{};
   std::size_t count_ = 0;
 };
 

@@ -2,15 +2,15 @@
 
 #include <span>
 
-#include "runtime/cuda/replays.hpp"
+#include "runtime/gpu/device_code.hpp"
 
 namespace matfuse::runtime {
 
 /// While one lasts, this thread's kernels are held back until something else needs the stream, so that they can go as
-/// one graph. Memory that is freed meanwhile stays with it, since those kernels may use it.
+/// one. Memory that is freed meanwhile stays with it, since those kernels may use it.
 class Batch {
  public:
-  Batch(Replays& replays, Stream stream);
+  Batch(DeviceCode& code, Stream stream);
   /// Drops what has not been flushed.
   ~Batch();
   Batch(const Batch&) = delete;
@@ -34,7 +34,7 @@ class Batch {
   };
   void release_blocks() noexcept;
 
-  Replays& replays_;
+  DeviceCode& code_;
   Stream stream_;
   Batch* outer_;
   KernelRun run_;

@@ -1,11 +1,10 @@
-#include "runtime/cuda/batch.hpp"
+#include "runtime/gpu/batch.hpp"
 
 #include <algorithm>
 #include <utility>
 
 #include <limits>
 #include "format/abi.hpp"
-#include "runtime/cuda/api.hpp"
 
 namespace matfuse::runtime {
 namespace {
@@ -20,7 +19,7 @@ thread_local Batch* current = nullptr;
 }  // namespace
 
 // A printing callback may launch again.
-Batch::Batch(Replays& replays, Stream stream) : replays_(replays), stream_(stream), outer_(current) {
+Batch::Batch(DeviceCode& code, Stream stream) : code_(code), stream_(stream), outer_(current) {
   flush();
   current = this;
 }
@@ -31,7 +30,7 @@ Batch::~Batch() {
 }
 
 void Batch::release_blocks() noexcept {
-  for (const Block& block : freed_) Cuda::get().recycle(block.address, block.bytes, stream_);
+  for (const Block& block : freed_) Gpu::of(stream_).recycle(block.address, block.bytes, stream_);
   freed_.clear();
 }
 
@@ -44,7 +43,7 @@ void Batch::add(std::size_t kernel, std::int64_t blocks, std::int64_t threads, s
     run.words.push_back(reinterpret_cast<std::uint64_t>(failure));
     run.words.insert(run.words.end(), captures.begin(), captures.end());
     if (is_cut) run.words[first + 1] = done;
-    DeviceKernels::Form& form = current->replays_.kernels().form(kernel, threads, std::span(run.words).subspan(first));
+    KernelForm& form = current->code_.form(kernel, threads, std::span(run.words).subspan(first));
     run.steps.push_back({&form, static_cast<unsigned>(std::min(part, blocks - done)),
                          static_cast<unsigned>(shared_bytes), first, captures.size() + 1});
     if (run.steps.size() == kMostSteps) flush();
@@ -53,7 +52,7 @@ void Batch::add(std::size_t kernel, std::int64_t blocks, std::int64_t threads, s
 
 void Batch::flush() {
   if (current != nullptr && !current->run_.steps.empty())
-    current->replays_.launch(std::exchange(current->run_, {}), current->stream_);
+    current->code_.launch(std::exchange(current->run_, {}), current->stream_);
 }
 
 bool Batch::keep(void* address, std::size_t bytes, Stream stream) noexcept {
