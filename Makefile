@@ -8,6 +8,7 @@
 #   make bench SUITE=builtins    each builtin beside Octave and NumPy: PROGRAMS="sort median algebra"
 #   make bench SUITE=quantized   quantized weights times a vector: PROGRAMS="q4_0 q4_k"
 #   make bench SUITE=interfaces  loading a module, a graph beside its calls, and a MEX file
+#   make bench SUITE=taichi_api  loading and launching through libtaichi_c_api, ours and Taichi's
 
 BUILD ?= build
 PYTHON ?= python3
@@ -48,7 +49,7 @@ format: setup
 	$(VENV)/bin/ruff format
 	@clang-format-19 -i $(NATIVE_SOURCES)
 
-ifneq ($(filter overheads builtins quantized interfaces,$(SUITE)),)
+ifneq ($(filter overheads builtins quantized interfaces taichi_api,$(SUITE)),)
 bench: all
 	@scripts/install-packages test
 	PYTHONPATH=$(BUILD)/python $(VENV)/bin/python bench/$(SUITE:builtins=builtin_times).py $(OPTIONS) $(PROGRAMS)

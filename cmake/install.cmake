@@ -1,6 +1,6 @@
 # What `cmake --install` and `pip install` deliver. In a wheel, the prefix is the Python package's folder.
 install(DIRECTORY include/matfuse DESTINATION include)
-install(TARGETS matfuse_runtime_shared matfuse_runtime_static DESTINATION lib)
+install(TARGETS matfuse_runtime_shared matfuse_runtime_static matfuse_taichi DESTINATION lib)
 if(MATFUSE_COMPILER)
   install(TARGETS matfuse_compiler_shared DESTINATION lib)
 endif()

@@ -1,4 +1,4 @@
-# What find_package(matfuse) gives: matfuse::runtime, matfuse::runtime_static, matfuse::compiler and matfuse_compile().
+# What find_package(matfuse) gives: matfuse::runtime, matfuse::runtime_static, matfuse::compiler, matfuse::taichi and matfuse_compile().
 get_filename_component(matfuse_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 find_program(MATFUSE_COMMAND matfuse HINTS "${matfuse_prefix}/bin" NO_CMAKE_FIND_ROOT_PATH)
 
@@ -12,6 +12,7 @@ endfunction()
 matfuse_import(runtime SHARED libmatfuse_runtime.so)
 matfuse_import(runtime_static STATIC libmatfuse_runtime.a stdc++ m pthread ${CMAKE_DL_LIBS})
 matfuse_import(compiler SHARED libmatfuse_compiler.so matfuse::runtime)
+matfuse_import(taichi SHARED libtaichi_c_api.so matfuse::runtime)
 
 # matfuse_compile(<target> <name> <what `matfuse build` takes>...)
 # Lets the target include "<name>.h", which holds the module and is made again when any of its sources changes.

@@ -8,6 +8,7 @@ target_sources(matfuse_format PRIVATE module_generated.h)
 target_include_directories(matfuse_format SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 include(${PROJECT_SOURCE_DIR}/cmake/runtime.cmake)
+add_subdirectory(taichi)
 
 if(NOT MATFUSE_COMPILER)
   return()

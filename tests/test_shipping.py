@@ -206,3 +206,8 @@ def test_aarch64(shell):
     )
     on_arm = run(shell.folder / "main.c").split()
     assert_allclose(np.array(on_arm, float), np.array(shell("run", "tour.m").split(), float), rtol=1e-4)
+
+
+def test_installed_taichi_library_finds_the_runtime_beside_it(shell, prefix):
+    code = f"import ctypes; print(ctypes.CDLL('{prefix}/lib/libtaichi_c_api.so').ti_get_version())"
+    assert shell.execute(sys.executable, "-c", code).stdout == "1007004\n"

@@ -1,0 +1,205 @@
+/* The interface of libtaichi_c_api: the binary interface of Taichi 1.7's C API, for programs without Taichi's headers.
+ * Use this header or Taichi's, not both. docs/taichi.md says how modules and arguments map onto it. */
+#ifndef MATFUSE_TAICHI_H
+#define MATFUSE_TAICHI_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define MF_TI_API __attribute__((visibility("default")))
+#define TI_NULL_HANDLE 0
+
+/* Handles are not addresses. One that has been destroyed gives TI_ERROR_INVALID_ARGUMENT. */
+typedef struct TiRuntime_t* TiRuntime;
+typedef struct TiMemory_t* TiMemory;
+typedef struct TiAotModule_t* TiAotModule;
+typedef struct TiKernel_t* TiKernel;
+typedef struct TiComputeGraph_t* TiComputeGraph;
+typedef struct TiImage_t* TiImage;
+typedef struct TiSampler_t* TiSampler;
+
+/* 64 bits, as GCC and Clang make Taichi's. Bindings that pass 32 work too. */
+typedef int64_t TiError;
+enum {
+  TI_ERROR_SUCCESS = 0,
+  TI_ERROR_NOT_SUPPORTED = -1,
+  TI_ERROR_CORRUPTED_DATA = -2,
+  TI_ERROR_NAME_NOT_FOUND = -3,
+  TI_ERROR_INVALID_ARGUMENT = -4,
+  TI_ERROR_ARGUMENT_NULL = -5,
+  TI_ERROR_ARGUMENT_OUT_OF_RANGE = -6,
+  TI_ERROR_ARGUMENT_NOT_FOUND = -7,
+  TI_ERROR_INVALID_INTEROP = -8,
+  TI_ERROR_INVALID_STATE = -9,
+  TI_ERROR_INCOMPATIBLE_MODULE = -10,
+  TI_ERROR_OUT_OF_MEMORY = -11
+};
+
+typedef uint32_t TiArch;
+enum { TI_ARCH_VULKAN = 1, TI_ARCH_METAL, TI_ARCH_CUDA, TI_ARCH_X64, TI_ARCH_ARM64, TI_ARCH_OPENGL, TI_ARCH_GLES };
+
+typedef uint32_t TiDataType;
+enum {
+  TI_DATA_TYPE_F16,
+  TI_DATA_TYPE_F32,
+  TI_DATA_TYPE_F64,
+  TI_DATA_TYPE_I8,
+  TI_DATA_TYPE_I16,
+  TI_DATA_TYPE_I32,
+  TI_DATA_TYPE_I64,
+  TI_DATA_TYPE_U1, /* One byte, 0 or 1. */
+  TI_DATA_TYPE_U8,
+  TI_DATA_TYPE_U16,
+  TI_DATA_TYPE_U32,
+  TI_DATA_TYPE_U64
+};
+
+typedef uint32_t TiArgumentType;
+enum {
+  TI_ARGUMENT_TYPE_I32,
+  TI_ARGUMENT_TYPE_F32,
+  TI_ARGUMENT_TYPE_NDARRAY,
+  TI_ARGUMENT_TYPE_TEXTURE,
+  TI_ARGUMENT_TYPE_SCALAR,
+  TI_ARGUMENT_TYPE_TENSOR
+};
+
+typedef struct TiCapabilityLevelInfo {
+  uint32_t capability, level;
+} TiCapabilityLevelInfo;
+
+/* On the CPU and on CUDA, only `size` matters. */
+typedef struct TiMemoryAllocateInfo {
+  uint64_t size;
+  uint32_t host_write, host_read, export_sharing, usage;
+} TiMemoryAllocateInfo;
+
+typedef struct TiMemorySlice {
+  TiMemory memory;
+  uint64_t offset, size;
+} TiMemorySlice;
+
+typedef struct TiCpuMemoryInteropInfo {
+  void* ptr;
+  uint64_t size;
+} TiCpuMemoryInteropInfo, TiCudaMemoryInteropInfo;
+
+typedef struct TiNdShape {
+  uint32_t dim_count, dims[16];
+} TiNdShape;
+
+/* Dense and row-major, from the start of `memory`. Its axes are those of `shape`, then those of `elem_shape`. */
+typedef struct TiNdArray {
+  TiMemory memory;
+  TiNdShape shape, elem_shape;
+  TiDataType elem_type;
+} TiNdArray;
+
+/* `value` holds the bits. Those of an F16 are a float's, in `x32`. */
+typedef struct TiScalar {
+  TiDataType type;
+  union {
+    uint8_t x8;
+    uint16_t x16;
+    uint32_t x32;
+    uint64_t x64;
+  } value;
+} TiScalar;
+
+/* A small vector or row-major matrix, by value. `length` counts elements. */
+typedef struct TiTensor {
+  TiDataType type;
+  struct {
+    uint32_t length;
+    union {
+      uint8_t x8[128];
+      uint16_t x16[64];
+      uint32_t x32[32];
+      uint64_t x64[16];
+    } data;
+  } contents;
+} TiTensor;
+
+typedef struct TiArgument {
+  TiArgumentType type;
+  union {
+    int32_t i32;
+    float f32;
+    TiNdArray ndarray;
+    TiScalar scalar;
+    TiTensor tensor;
+  } value;
+} TiArgument;
+
+typedef struct TiNamedArgument {
+  const char* name;
+  TiArgument argument;
+} TiNamedArgument;
+
+typedef struct TiImageAllocateInfo TiImageAllocateInfo;
+typedef struct TiImageSlice TiImageSlice;
+typedef struct TiSamplerCreateInfo TiSamplerCreateInfo;
+
+/* A count or a size that is passed by address gives the room on the way in, and what is needed on the way out. */
+MF_TI_API uint32_t ti_get_version(void);
+MF_TI_API void ti_get_available_archs(uint32_t* count, TiArch* archs);
+
+/* This thread's latest error, which stays until another replaces it or TI_ERROR_SUCCESS is set. */
+MF_TI_API TiError ti_get_last_error(uint64_t* size, char* message);
+MF_TI_API void ti_set_last_error(TiError error, const char* message);
+
+MF_TI_API TiRuntime ti_create_runtime(TiArch arch, uint32_t device_index);
+/* Its memory goes with it. */
+MF_TI_API void ti_destroy_runtime(TiRuntime runtime);
+MF_TI_API void ti_set_runtime_capabilities_ext(TiRuntime runtime, uint32_t count, const TiCapabilityLevelInfo* levels);
+MF_TI_API void ti_get_runtime_capabilities(TiRuntime runtime, uint32_t* count, TiCapabilityLevelInfo* levels);
+MF_TI_API void ti_flush(TiRuntime runtime);
+MF_TI_API void ti_wait(TiRuntime runtime);
+
+/* New memory holds zeros. */
+MF_TI_API TiMemory ti_allocate_memory(TiRuntime runtime, const TiMemoryAllocateInfo* info);
+MF_TI_API void ti_free_memory(TiRuntime runtime, TiMemory memory);
+MF_TI_API void* ti_map_memory(TiRuntime runtime, TiMemory memory);
+MF_TI_API void ti_unmap_memory(TiRuntime runtime, TiMemory memory);
+MF_TI_API void ti_copy_memory_device_to_device(TiRuntime runtime, const TiMemorySlice* to, const TiMemorySlice* from);
+
+/* Imported memory stays the caller's: ti_free_memory frees only its handle. */
+MF_TI_API TiMemory ti_import_cpu_memory(TiRuntime runtime, void* data, size_t size);
+MF_TI_API TiMemory ti_import_cuda_memory(TiRuntime runtime, void* data, size_t size);
+MF_TI_API void ti_export_cpu_memory(TiRuntime runtime, TiMemory memory, TiCpuMemoryInteropInfo* info);
+MF_TI_API void ti_export_cuda_memory(TiRuntime runtime, TiMemory memory, TiCudaMemoryInteropInfo* info);
+/* The stream on which all CUDA runtimes order their later work. */
+MF_TI_API void ti_set_cuda_stream(void* stream);
+MF_TI_API void ti_get_cuda_stream(void** stream);
+
+/* `path` is a module that `matfuse build` wrote, or a folder that has one named module.mfm. */
+MF_TI_API TiAotModule ti_load_aot_module(TiRuntime runtime, const char* path);
+MF_TI_API TiAotModule ti_create_aot_module(TiRuntime runtime, const void* bytes, uint64_t size);
+/* Its kernels and graphs go with it. */
+MF_TI_API void ti_destroy_aot_module(TiAotModule module);
+MF_TI_API TiKernel ti_get_aot_module_kernel(TiAotModule module, const char* name);
+MF_TI_API TiComputeGraph ti_get_aot_module_compute_graph(TiAotModule module, const char* name);
+
+/* Takes the function's inputs, then an ndarray for each output that is not named like an input. */
+MF_TI_API void ti_launch_kernel(TiRuntime runtime, TiKernel kernel, uint32_t count, const TiArgument* arguments);
+MF_TI_API void ti_launch_compute_graph(TiRuntime runtime, TiComputeGraph graph, uint32_t count,
+                                       const TiNamedArgument* arguments);
+
+/* These give TI_ERROR_NOT_SUPPORTED. */
+MF_TI_API TiImage ti_allocate_image(TiRuntime runtime, const TiImageAllocateInfo* info);
+MF_TI_API void ti_free_image(TiRuntime runtime, TiImage image);
+MF_TI_API void ti_copy_image_device_to_device(TiRuntime runtime, const TiImageSlice* to, const TiImageSlice* from);
+MF_TI_API void ti_track_image_ext(TiRuntime runtime, TiImage image, uint32_t layout);
+MF_TI_API void ti_transition_image(TiRuntime runtime, TiImage image, uint32_t layout);
+MF_TI_API TiSampler ti_create_sampler(TiRuntime runtime, const TiSamplerCreateInfo* info);
+MF_TI_API void ti_destroy_sampler(TiRuntime runtime, TiSampler sampler);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
