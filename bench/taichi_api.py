@@ -23,8 +23,8 @@ def save_theirs(folder: Path) -> None:
     @ti.kernel  # type: ignore[untyped-decorator]
     def add(x: ti.types.ndarray(ti.f32, 1), by: ti.f32):  # type: ignore[no-untyped-def, valid-type]
         ti.loop_config(serialize=True)  # Or else it would wake its threads for 16 elements.
-        for i in range(x.shape[0]):  # type: ignore[attr-defined]
-            x[i] += by  # type: ignore[index]
+        for i in range(x.shape[0]):
+            x[i] += by
 
     kinds = ti.graph.ArgKind
     step = ti.graph.GraphBuilder()
