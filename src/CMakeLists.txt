@@ -33,7 +33,8 @@ matfuse_component(loop USES plan)
 
 include(${PROJECT_SOURCE_DIR}/cmake/llvm.cmake)
 matfuse_component(target USES loop)
-target_link_libraries(matfuse_target PRIVATE matfuse_llvm)
+find_library(SPIRV_TOOLS_LIBRARY SPIRV-Tools REQUIRED)
+target_link_libraries(matfuse_target PRIVATE matfuse_llvm ${SPIRV_TOOLS_LIBRARY})
 
 find_package(nlohmann_json REQUIRED)
 matfuse_component(compiler USES lang target runtime LINKS nlohmann_json::nlohmann_json)

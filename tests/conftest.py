@@ -1,7 +1,10 @@
 """Points the tests at a build folder: build/, or the one that MATFUSE_BUILD_DIR names."""
 
+import math
 import os
 import sys
+import zlib
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +13,30 @@ from shell import Shell
 
 BUILD = Path(os.environ.get("MATFUSE_BUILD_DIR", Path(__file__).parent.parent / "build")).absolute()
 sys.path.insert(0, str(BUILD / "python"))
+os.environ.setdefault("MATFUSE_VULKAN_VALIDATE", "1")
 
 import matfuse  # noqa: E402
 
 
 def pytest_addoption(parser):
     parser.addoption("--every-input", action="store_true", help="run each case of a builtin on every kind of input")
+    parser.addoption("--every-vulkan-case", action="store_true", help="run all of a test's cases on Vulkan")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Lavapipe compiles slowly, so it gets 2 sqrt(n) of a test's n cases, the same ones each time."""
+    if config.getoption("--every-vulkan-case"):
+        return
+    cases = defaultdict(list)
+    for item in items:
+        if hasattr(item, "callspec") and item.callspec.params.get("device") == "vulkan":
+            cases[item.function].append(item)
+    left_out = set()
+    for own in cases.values():
+        own.sort(key=lambda item: zlib.crc32(item.name.encode()))
+        left_out.update(own[math.ceil(2 * math.sqrt(len(own))) :])
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -26,11 +47,18 @@ def private_cache(tmp_path_factory):
         yield
 
 
-@pytest.fixture(scope="session", params=["cpu", "cuda"])
+@pytest.fixture(scope="session", params=["cpu", "cuda", "vulkan"])
 def device(request):
     if request.param not in matfuse.devices():
         pytest.skip(f"no {request.param} device")
     return request.param
+
+
+@pytest.fixture
+def cpu_or_cuda(device):
+    if device == "vulkan":
+        pytest.skip("it needs CUDA's code or counters")
+    return device
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ def test_estimates_follow_sizes_and_scalar_arguments(estimates):
     assert many["cpu"]["seconds"] > 1e5 * few["cpu"]["seconds"]
     assert many["cuda"]["seconds"] < many["cpu"]["seconds"]
     assert (many["device"], many["reason"] == "there is no GPU") in [("cuda", False), ("cpu", True)]
-    assert many["device"] == matfuse.devices()[-1]
+    assert many["device"] == ("cuda" if "cuda" in matfuse.devices() else "cpu")
 
 
 def test_a_serial_loop_stays_on_the_cpu(shell, estimates):

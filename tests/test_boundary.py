@@ -31,7 +31,7 @@ def function(shell):
 def kernel(shell):
     def kernel(text, args, device="cpu"):
         shell.write(f=text)
-        shell("build", "f.m", "--args", args, "--target", "cuda" if device == "cuda" else "cpu:baseline", "-o", "f.mfm")
+        shell("build", "f.m", "--args", args, "--target", "cpu:baseline" if device == "cpu" else device, "-o", "f.mfm")
         return matfuse.load(shell.folder / "f.mfm", device=device).kernels["f"]
 
     return kernel

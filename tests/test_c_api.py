@@ -26,7 +26,7 @@ def compile_c(shell, library, source):
 def test_example(shell, library, device):
     shell("build", ROOT / "examples/softmax.m", "--args", "single(:,:)", "--target", device, "-o", "softmax.mfm")
     example = compile_c(shell, library, "examples/c/softmax.c")
-    printed = shell.execute(example, "softmax.mfm", *(["cuda"] if device == "cuda" else [])).stdout
+    printed = shell.execute(example, "softmax.mfm", *([] if device == "cpu" else [device])).stdout
     lines = re.findall(r"(\d+)x(\d+): p\(1, end\) = (\S+), sum\(p\(:, end\)\) = 1\.0000\n", printed)
     assert len(lines) == 4
     for rows, columns, first in lines:
@@ -39,7 +39,7 @@ def test_example(shell, library, device):
 def layouts(command, library, tmp_path_factory):
     shell = Shell(command, tmp_path_factory.mktemp("layouts"))
     shell.write(scale="function [y, s] = scale(x, w)\ny = x .* w + 1;\ns = sum(y, 1);")
-    shell("build", "scale.m", "--args", "double(:,:), double(:,:)", "--target", "cpu,cuda", "-o", "scale.mfm")
+    shell("build", "scale.m", "--args", "double(:,:), double(:,:)", "--target", "cpu,cuda,vulkan", "-o", "scale.mfm")
     return compile_c(shell, library, "tests/c/layouts.c"), shell.folder / "scale.mfm"
 
 

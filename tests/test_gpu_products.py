@@ -82,6 +82,7 @@ def test_many_rows_take_taller_tiles(rows, compiled):
     assert_product(compiled("y = f(W, x)", "y = W * x;")(view, x), np.asarray(view), x)
 
 
+@pytest.mark.usefixtures("cpu_or_cuda")
 def test_view_stays_on_the_gpu(compiled):
     product, x = compiled("y = f(W, x)", "y = W * x;"), factors(512)
     for view in [
@@ -167,6 +168,7 @@ def test_two_products_with_bias_and_activation(columns, compiled):
     np.testing.assert_allclose(actual, expected, atol=1e-5 * np.abs(expected).max())
 
 
+@pytest.mark.usefixtures("cpu_or_cuda")
 def test_results_on_the_gpu_as_factors(compiled):
     view = matfuse.quantize(factors((512, 512)) / 23, "q8_0")
     product, placed = compiled("y = f(W, x)", "y = W * x;"), view.to_gpu()
@@ -206,6 +208,7 @@ def test_bias_and_activation_follow_in_the_same_kernel(x, shell, tmp_path):
         subprocess.run(["ptxas", "-arch=sm_90", "f.ptx", "-o", "f.cubin"], cwd=tmp_path, check=True)
 
 
+@pytest.mark.usefixtures("cpu_or_cuda")
 def test_older_gpus_get_a_variant_without_them(shell, tmp_path, device):
     assert "mma" not in ptx_of(shell, "y = W * x;", "q8_0(:,:), single(:,1)", "cuda:sm_75")
     shell("build", "f.m", "--args", "q8_0(:,:), single(:,1)", "--target", "cpu:baseline,cuda", "-o", "f.mfm")

@@ -5,20 +5,20 @@ import numpy as np
 import pytest
 from floats import any_bits, precisions, special_values
 
-pytestmark = [
-    pytest.mark.skipif("cuda" not in matfuse.devices(), reason="no cuda device"),
-    pytest.mark.filterwarnings("ignore::RuntimeWarning"),
-]
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 MANY = 1 << 17  # From so many items on, a thread takes several.
 
 
 @pytest.fixture
-def on_both(tmp_path):
+def on_both(tmp_path, device):
+    if device == "cpu":
+        pytest.skip("the CPU is the reference")
+
     def compile_for_both(body, arguments="A"):
         file = tmp_path / "f.m"
         file.write_text(f"function y = f({arguments})\n{body}\nend\n")
-        functions = [matfuse.function(file, device=device) for device in ("cuda", "cpu")]
+        functions = [matfuse.function(file, device=each) for each in (device, "cpu")]
         return lambda *values: [np.asarray(function(*values)) for function in functions]
 
     return compile_for_both

@@ -132,6 +132,7 @@ def test_sequences_are_reused_and_fused(shell, device):
 
 
 @pytest.mark.parametrize("steps", [10, 500])
+@pytest.mark.usefixtures("cpu_or_cuda")
 def test_kernels_that_come_again_replay_as_a_cuda_graph(shell, device, steps):
     shell.write(
         step="u = u + bias;\nfor k = 1:steps\n  u = (u + circshift(u, 1)) / 2;\nend",

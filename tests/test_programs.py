@@ -102,6 +102,7 @@ def test_results_do_not_depend_on_the_number_of_threads():
     assert one == five
 
 
+@pytest.mark.usefixtures("cpu_or_cuda")
 def test_data_stays_on_the_gpu_between_kernels(device):
     if device == "cpu":
         pytest.skip("only a GPU has memory of its own")

@@ -35,8 +35,8 @@ def model(tmp_path):
 
 
 @pytest.fixture
-def kernels(model, device):
-    return matfuse.load(model, device=device, seed=7).kernels
+def kernels(model, cpu_or_cuda):
+    return matfuse.load(model, device=cpu_or_cuda, seed=7).kernels
 
 
 @pytest.mark.parametrize("view", [np.ascontiguousarray, np.asfortranarray, lambda a: a[::-1]])
@@ -70,6 +70,7 @@ def test_a_later_format_is_refused(shell, model):
     assert "needs a newer runtime" in shell.fails("inspect", model)
 
 
+@pytest.mark.usefixtures("cpu_or_cuda")
 def test_command(shell, model, device):
     report = json.loads(shell("inspect", model, "--json"))
     assert (report["format_version"], [k["name"] for k in report["kernels"]]) == (1, ["fit", "collect", "noise"])
@@ -79,6 +80,7 @@ def test_command(shell, model, device):
     assert np.load(shell.folder / "y.npy").ravel().tolist() == NOISE_OF_SEED_7
 
 
+@pytest.mark.usefixtures("cpu_or_cuda")
 def test_views_state_and_graphs_of_version_3(shell, tmp_path, device):
     path = unpacked("version3", tmp_path)
     assert json.loads(shell("inspect", path, "--json"))["format_version"] == 3

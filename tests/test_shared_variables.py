@@ -24,7 +24,7 @@ def make(request, shell, device):
         if request.param == "function":
             f = matfuse.function(shell.folder / "f.m", device=device)
             return f, f
-        target = "cuda" if device == "cuda" else "cpu:baseline"
+        target = "cpu:baseline" if device == "cpu" else device
         assert (
             shell.execute(shell.command, "build", "f.m", "--args", args, "--target", target, "-o", "f.mfm").stderr == ""
         )
@@ -223,7 +223,7 @@ def test_globals_within_a_call(shell, body, printed):
 
 def test_kernels_share_globals(shell, device):
     shell.write(put=SETTER, fetch=GETTER, f=COUNTER)
-    target = "cuda" if device == "cuda" else "cpu:baseline"
+    target = "cpu:baseline" if device == "cpu" else device
     shell(
         "build",
         "put.m",

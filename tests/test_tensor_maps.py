@@ -122,6 +122,7 @@ def test_instructions(view, instruction, shell, tmp_path):
         subprocess.run(["ptxas", "-arch=sm_90", "f.ptx", "-o", "f.cubin"], cwd=tmp_path, check=True)
 
 
+@pytest.mark.usefixtures("cpu_or_cuda")
 def test_module_has_a_variant_for_hopper(shell, tmp_path, device):
     shell.write(f="function y = f(x)\ny = x' + 1;\nend")
     shell("build", "f.m", "--args", "single(:,:) tensormap(32,32)", "--target", "cpu:baseline,cuda", "-o", "f.mfm")

@@ -40,14 +40,18 @@ static void show_softmax(mf_kernel softmax, int64_t rows, int64_t columns) {
 }
 
 int main(int argc, char** argv) {
-  if (argc != 2 && !(argc == 3 && strcmp(argv[2], "cuda") == 0)) {
-    fprintf(stderr, "usage: %s MODULE [cuda]\n", argv[0]);
+  const mf_device device = argc != 3                        ? MF_CPU
+                           : strcmp(argv[2], "cuda") == 0   ? MF_CUDA
+                           : strcmp(argv[2], "vulkan") == 0 ? MF_VULKAN
+                                                            : MF_CPU;
+  if (argc != 2 && device == MF_CPU) {
+    fprintf(stderr, "usage: %s MODULE [cuda|vulkan]\n", argv[0]);
     return 2;
   }
   mf_runtime runtime = NULL;
   mf_module module = NULL;
   mf_kernel softmax = NULL;
-  check(mf_runtime_create(argc == 3 ? MF_CUDA : MF_CPU, &runtime));
+  check(mf_runtime_create(device, &runtime));
   check(mf_module_load(runtime, argv[1], &module));
   check(mf_module_kernel(module, "softmax", &softmax));
 

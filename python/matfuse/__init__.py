@@ -71,8 +71,8 @@ def function(
     Args:
         file: The .m file. Its folder is searched for the functions that it calls.
         path: More folders to search.
-        device: "cpu" or "cuda". By default a call runs where its arguments live. With "auto" it runs where it should
-            be faster, and its results come back to where the arguments live.
+        device: "cpu", "cuda" or "vulkan". By default a call runs where its arguments live. With "auto" it runs
+            where it should be faster, and its results come back to where the arguments live.
         args: The arguments' types, as in "single(:,:), struct(fs=double)".
         seed: Picks a stream of random numbers.
     """

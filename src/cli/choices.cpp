@@ -17,12 +17,6 @@
 namespace matfuse::cli {
 namespace {
 
-void refuse_vulkan(const std::string& name) {
-  if (name.starts_with("vulkan") || name == "spirv") {
-    throw UsageError(fmt::format("{} is not supported: matfuse generates code for cpu and cuda", name));
-  }
-}
-
 std::ptrdiff_t position_of(const std::string& name, const lang::FunctionDefinition& function) {
   const auto found = std::ranges::find(function.inputs, name);
   if (found == function.inputs.end() && !function.is_script)
@@ -70,15 +64,13 @@ bool has_extension(std::string_view file, std::string_view extension) {
 }
 
 Device parse_device(const std::string& name) {
-  refuse_vulkan(name);
-  for (const Device device : {Device::Cpu, Device::Cuda}) {
+  for (const Device device : kDevices) {
     if (name == name_of(device)) return device;
   }
-  throw UsageError(fmt::format("unknown device '{}': use cpu, cuda or auto", name));
+  throw UsageError(fmt::format("unknown device '{}': use cpu, cuda, vulkan or auto", name));
 }
 
 std::vector<compiler::Target> parse_targets(const std::vector<std::string>& names) {
-  std::ranges::for_each(names, refuse_vulkan);
   try {
     return compiler::parse_targets(names);
   } catch (const Error& error) {
@@ -88,17 +80,17 @@ std::vector<compiler::Target> parse_targets(const std::vector<std::string>& name
 
 compiler::Stage parse_stage(const std::string& name) {
   using compiler::Stage;
-  constexpr std::array<std::pair<std::string_view, Stage>, 6> kStages{{{"graph", Stage::Graph},
+  constexpr std::array<std::pair<std::string_view, Stage>, 7> kStages{{{"graph", Stage::Graph},
                                                                        {"plan", Stage::Plan},
                                                                        {"loops", Stage::Loops},
                                                                        {"llvm", Stage::Llvm},
                                                                        {"asm", Stage::Asm},
-                                                                       {"ptx", Stage::Ptx}}};
-  refuse_vulkan(name);
+                                                                       {"ptx", Stage::Ptx},
+                                                                       {"spirv", Stage::Spirv}}};
   for (const auto& [known, stage] : kStages) {
     if (name == known) return stage;
   }
-  throw UsageError(fmt::format("unknown stage '{}': use graph, plan, loops, llvm, asm or ptx", name));
+  throw UsageError(fmt::format("unknown stage '{}': use graph, plan, loops, llvm, asm, ptx or spirv", name));
 }
 
 std::optional<compiler::Signature> parse_types(const Input& input) {

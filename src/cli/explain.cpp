@@ -10,14 +10,18 @@
 namespace matfuse::cli {
 namespace {
 
-compiler::Target target_of(const Options& options, bool shows_ptx) {
+compiler::Target target_of(const Options& options, std::optional<compiler::Stage> stage) {
+  const Device needed = stage == compiler::Stage::Ptx     ? Device::Cuda
+                        : stage == compiler::Stage::Spirv ? Device::Vulkan
+                                                          : Device::Cpu;
   if (options.targets.size() > 1) throw UsageError("explain takes one target at a time");
-  const std::string usual = shows_ptx ? "cuda" : "cpu";
+  const std::string usual(name_of(needed));
   const std::string name = options.targets.empty() ? usual : options.targets.front();
   compiler::Target target = parse_targets({name}).front();
   if (name == "cpu") target.machine.isa = runtime::host_isa();
   if (name == "cuda") target.machine.sm = kHopper;
-  if (shows_ptx && target.machine.device != Device::Cuda) throw UsageError("--show ptx needs a cuda target");
+  if (needed != Device::Cpu && target.machine.device != needed)
+    throw UsageError(fmt::format("--show {} needs a {} target", options.stage, usual));
   return target;
 }
 
@@ -39,7 +43,7 @@ void explain(const Options& options) {
                     options.arguments[0]));
   std::optional<compiler::Stage> stage;
   if (!options.stage.empty()) stage = parse_stage(options.stage);
-  const compiler::Target target = target_of(options, stage == compiler::Stage::Ptx);
+  const compiler::Target target = target_of(options, stage);
   if (!options.page.empty() && !has_extension(options.page.native(), ".html"))
     throw UsageError(fmt::format("the name of a page ends in .html, unlike '{}'", options.page.string()));
   lang::Library library(options.folders);

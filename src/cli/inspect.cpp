@@ -16,6 +16,8 @@ using Json = nlohmann::ordered_json;
 // As --target spells it.
 std::string target_of(const format::Variant& variant) {
   if (variant.device == Device::Cpu) return fmt::format("cpu:{}", name_of(variant.isa));
+  if (variant.device == Device::Vulkan)
+    return variant.failure.empty() ? fmt::format("vulkan:{}", variant.shaders.subgroup_size) : "vulkan";
   constexpr std::string_view kDirective = "\n.target ";
   const std::size_t found = variant.ptx.find(kDirective);
   if (found == std::string::npos) return "cuda";
@@ -47,7 +49,10 @@ std::string driver_for(const format::Kernel& kernel) {
 
 std::size_t code_bytes(const format::Kernel& kernel) {
   std::size_t bytes = 0;
-  for (const format::Variant& variant : kernel.variants) bytes += variant.code.size() + variant.ptx.size();
+  for (const format::Variant& variant : kernel.variants) {
+    bytes += variant.code.size() + variant.ptx.size() + variant.shaders.tables.size();
+    for (const std::string& module : variant.shaders.modules) bytes += module.size();
+  }
   return bytes;
 }
 

@@ -98,8 +98,9 @@ class Parser {
                     "Keep an argument of the file before it in the module, as in W=model.gguf:name")
         ->type_name("NAME=FILE")
         ->allow_extra_args(false);
-    add_targets(command,
-                "cpu (the default), cpu:avx512, cpu:avx2, cpu:baseline, cpu:aarch64, cuda or cuda:sm_NN, with commas");
+    add_targets(
+        command,
+        "cpu (the default), cpu:avx512, cpu:avx2, cpu:baseline, cpu:aarch64, cuda, cuda:sm_NN or vulkan, with commas");
   }
 
   void define_inspect() {
@@ -115,11 +116,11 @@ class Parser {
     add_source_options(command);
     command.add_option("--device", options_.device, "auto: say which device it picks for these arguments, and why")
         ->check(CLI::IsMember({"auto"}));
-    add_targets(command, "cpu (the default: this CPU), cpu:avx512, cpu:avx2, cpu:baseline, cuda or cuda:sm_NN");
+    add_targets(command, "cpu (the default: this CPU), cpu:avx512, cpu:avx2, cpu:baseline, cuda, cuda:sm_NN or vulkan");
     CLI::Option* json = add_json(command);
     CLI::Option* page =
         add_path(command, "--html", options_.page, "Write a page with the source beside its kernels")->excludes(json);
-    command.add_option("--show", options_.stage, "Print a stage: graph, plan, loops, llvm, asm or ptx")
+    command.add_option("--show", options_.stage, "Print a stage: graph, plan, loops, llvm, asm, ptx or spirv")
         ->excludes(json, page);
   }
 
@@ -183,7 +184,7 @@ class Parser {
         "Each is x.npy, x.mat, x.mat:name, model.gguf:tensor, @name or an expression; name=... for a graph");
     add_source_options(command);
     command.add_option("--device", options_.device,
-                       "cpu (the default), cuda, or auto for the one that should be faster");
+                       "cpu (the default), cuda, vulkan, or auto for the one that should be faster");
     add_number(command, "--seed", options_.seed, std::uint64_t{0}, std::numeric_limits<std::uint64_t>::max(),
                "Which stream of random numbers to use (default: 0)");
   }

@@ -8,6 +8,7 @@
 #include "compiler/situations.hpp"
 #include "runtime/cpu/isa.hpp"
 #include "runtime/cuda/driver.hpp"
+#include "runtime/vulkan/device.hpp"
 
 namespace matfuse::compiler {
 namespace {
@@ -78,6 +79,9 @@ format::Kernel build_kernel(const Entry& entry, const std::vector<Situation>& si
   return kernel;
 }
 
+// Nearly every device has subgroups of at least this size.
+constexpr int kUsualSubgroup = 8;
+
 std::vector<Target> parse_target(std::string_view name) {
   std::vector<Target> targets;
   const bool is_on_arm = runtime::host_isa() == Isa::AArch64;
@@ -89,10 +93,15 @@ std::vector<Target> parse_target(std::string_view name) {
     if ((name == "cuda" && sm == kTuring) || name == fmt::format("cuda:sm_{}", sm))
       targets.push_back({{Device::Cuda, is_on_arm ? Isa::AArch64 : Isa::Baseline, sm}, name == "cuda"});
   }
+  for (const int warp_size : {4, 8, 16, 32}) {
+    if ((name == "vulkan" && warp_size == kUsualSubgroup) || name == fmt::format("vulkan:{}", warp_size))
+      targets.push_back(
+          {{.device = Device::Vulkan, .isa = is_on_arm ? Isa::AArch64 : Isa::Baseline, .warp_size = warp_size}});
+  }
   if (targets.empty())
     throw Error(
-        fmt::format("unknown target '{}': use cpu, cpu:avx512, cpu:avx2, cpu:baseline, cpu:aarch64, cuda, or "
-                    "cuda:sm_75 to cuda:sm_90",
+        fmt::format("unknown target '{}': use cpu, cpu:avx512, cpu:avx2, cpu:baseline, cpu:aarch64, cuda, "
+                    "cuda:sm_75 to cuda:sm_90, vulkan, or vulkan:4 to vulkan:32",
                     name));
   return targets;
 }
@@ -100,6 +109,10 @@ std::vector<Target> parse_target(std::string_view name) {
 }  // namespace
 
 plan::Machine this_machine(Device device) {
+  if (device == Device::Vulkan)
+    return {.device = device,
+            .isa = runtime::host_isa(),
+            .warp_size = std::clamp(runtime::Vulkan::get().subgroup_size(), 4, 32)};
   const int sm = device == Device::Cuda ? runtime::Cuda::get().sm() : 0;
   return {device, runtime::host_isa(), sm >= kHopper ? kHopper : sm >= kAmpere ? kAmpere : kTuring};
 }
@@ -111,9 +124,15 @@ std::vector<Target> parse_targets(const std::vector<std::string>& names) {
   // Code for a GPU has a host part, which each architecture needs its own of.
   for (const Target& gpu : std::vector(targets)) {
     if (!gpu.machine.is_gpu()) continue;
-    if (std::ranges::any_of(
-            targets, [&](const Target& other) { return other.machine.is_gpu() && other.machine.sm != gpu.machine.sm; }))
-      throw Error("give one cuda target, the oldest that you need: its code also runs on newer GPUs");
+    const auto is_rival = [&](const Target& other) {
+      return other.machine.device == gpu.machine.device &&
+             (other.machine.sm != gpu.machine.sm || other.machine.warp_size != gpu.machine.warp_size);
+    };
+    if (std::ranges::any_of(targets, is_rival)) {
+      throw Error(gpu.machine.device == Device::Cuda
+                      ? "give one cuda target, the oldest that you need: its code also runs on newer GPUs"
+                      : "give one vulkan target, the least that you need: its code also runs with larger subgroups");
+    }
     for (const Target& cpu : std::vector(targets))
       targets.emplace_back(gpu).machine.isa = cpu.machine.isa == Isa::AArch64 ? Isa::AArch64 : Isa::Baseline;
   }

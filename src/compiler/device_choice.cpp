@@ -9,7 +9,7 @@
 #include "plan/estimate.hpp"
 #include "runtime/cpu/isa.hpp"
 #include "runtime/cpu/threads.hpp"
-#include "runtime/cuda/driver.hpp"
+#include "runtime/gpu/gpu.hpp"
 
 namespace matfuse::compiler {
 namespace {
@@ -41,14 +41,16 @@ nlohmann::ordered_json as_object(const plan::Estimate& estimate, double start_se
 
 }  // namespace
 
-bool has_gpu() {
-  static const bool kOpens = [] {
+bool has_gpu(Device device) {
+  const auto opens = [device] {
     try {
-      return runtime::Cuda::get(), true;
+      return runtime::Gpu::of(device), true;
     } catch (const Error&) {
       return false;
     }
-  }();
+  };
+  if (device == Device::Vulkan) return opens();
+  static const bool kOpens = opens();
   return kOpens;
 }
 

@@ -7,7 +7,7 @@
 namespace matfuse::compiler {
 
 /// Whether the driver opens. It is tried once.
-bool has_gpu();
+bool has_gpu(Device device = Device::Cuda);
 
 /// Picks the device for each call of a function, from the plans for both and without machine code for either.
 /// In a request, `device` is where the results are wanted. Any thread may use it.

@@ -4,7 +4,7 @@
 
 namespace matfuse::compiler {
 
-enum class Stage : std::uint8_t { Graph, Plan, Loops, Llvm, Asm, Ptx };
+enum class Stage : std::uint8_t { Graph, Plan, Loops, Llvm, Asm, Ptx, Spirv };
 
 /// The program as it is after a stage.
 std::string show(const Entry& entry, const Target& target, Stage stage);

@@ -108,9 +108,12 @@ std::vector<plan::Refusal> plan_kernels(graph::Function& function, const plan::M
 format::Variant generate_code(graph::Function& function, const Target& target) {
   plan_kernels(function, target.machine);
   loop::Program program = loop::lower(function, target.machine);
-  std::future<std::string> ptx = std::async(program.device.empty() ? std::launch::deferred : std::launch::async, [&] {
-    return program.device.empty() ? "" : target::compile_ptx(program.device, target.machine.sm);
+  const bool has_ptx = target.machine.device == Device::Cuda && !program.device.empty();
+  std::future<std::string> ptx = std::async(has_ptx ? std::launch::async : std::launch::deferred, [&] {
+    return has_ptx ? target::compile_ptx(program.device, target.machine.sm) : "";
   });
+  format::Shaders shaders;
+  if (target.machine.device == Device::Vulkan) shaders = target::compile_spirv(program, target.machine.warp_size);
   target::Image image = target::compile_host(program.host, target.machine.isa);
 
   format::Variant variant{.device = target.machine.device,
@@ -123,7 +126,8 @@ format::Variant generate_code(graph::Function& function, const Target& target) {
                           .has_device_checks = program.has_device_checks,
                           .uses_state = program.uses_state,
                           .sites = std::move(program.sites),
-                          .sm = target.machine.is_gpu() ? target.machine.sm : 0};
+                          .sm = target.machine.device == Device::Cuda ? target.machine.sm : 0,
+                          .shaders = std::move(shaders)};
   for (const graph::Parameter& parameter : function.parameters) {
     if (parameter.successor) variant.owned.push_back(std::ssize(variant.arguments));
     variant.arguments.push_back({"", parameter.type});

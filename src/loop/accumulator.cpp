@@ -1,5 +1,7 @@
 #include "loop/accumulator.hpp"
 
+#include <bit>
+
 namespace matfuse::loop {
 namespace {
 
@@ -51,7 +53,7 @@ void Accumulator::merge(Partial other) const {
 }
 
 void Accumulator::merge_neighbours(Value threads) const {
-  for (int distance = 1; distance < kWarpSize; distance *= 2) {
+  for (int distance = 1; distance < b_->machine().warp_size; distance *= 2) {
     b_->when(threads > distance, [&] {
       merge(each_part(partial(), [&](Value x) {
         return b_->emit(Opcode::Exchange, x.type(), {x, b_->integer(distance, Element::I32)}, kByXor);
@@ -76,13 +78,21 @@ Accumulator::Partial Accumulator::saved(Value scratch, Value slot) const {
 void Accumulator::merge_team(Value threads, Value scratch) const {
   Builder& b = *b_;
   merge_neighbours(threads);
-  const Value warps = threads >> 5;
+  const int warp_size = b.machine().warp_size;
+  const int log_warp = std::countr_zero<unsigned>(warp_size);
+  const Value warps = threads >> log_warp;
   b.when(warps > 1, [&] {
     const Value thread = b.emit(Opcode::ThreadIndex, {Element::I64});
     b.effect(Opcode::Barrier);
-    b.when(eq(thread & (kWarpSize - 1), 0), [&] { save(scratch, thread >> 5); });
+    b.when(eq(thread & (warp_size - 1), 0), [&] { save(scratch, thread >> log_warp); });
     b.effect(Opcode::Barrier);
-    set(saved(scratch, thread & (warps - 1)));
+    // A block may have more narrow warps than one of them has threads.
+    const bool is_narrow = warp_size < kWarpSize;
+    const Value first = thread & ((is_narrow ? min(warps, warp_size) : warps) - 1);
+    set(saved(scratch, first));
+    if (is_narrow)
+      b.for_range(b.integer(warp_size), warps, b.integer(warp_size),
+                  [&](Value k) { merge(saved(scratch, first + k)); });
     merge_neighbours(warps);
   });
 }

@@ -11,6 +11,25 @@ namespace matfuse::loop {
 
 using graph::Kind;
 
+namespace {
+
+// The upper 64 bits of the product of an index and a U64.
+Value high_product(Value index, Value factor) {
+  Builder& b = *index.builder;
+  if (b.machine().device == Device::Cuda) {
+    return b.by_lanes(index.lanes(), [&](int k) {
+      return b.assembly("mul.hi.u64 $0, $1, $2;", Type{Element::I64}, {b.lane(index, k), factor});
+    });
+  }
+  constexpr double kLow = 0xFFFFFFFF;
+  const Value x = bitcast(Element::U64, index);
+  const Value middle = (x >> 32) * (factor & kLow) + ((x & kLow) * (factor & kLow) >> 32);
+  const Value other = (x & kLow) * (factor >> 32) + (middle & kLow);
+  return bitcast(Element::I64, (x >> 32) * (factor >> 32) + (middle >> 32) + (other >> 32));
+}
+
+}  // namespace
+
 std::unique_ptr<Builder> begin_gpu_kernel(const Launcher& launcher, const plan::Machine& machine) {
   std::vector<std::string>& names = launcher.program.device_kernels;
   return std::make_unique<Builder>(launcher.program.device, names.emplace_back("kernel" + std::to_string(names.size())),
@@ -113,16 +132,13 @@ void GpuEmitter::store(Expr array, Expr position, Value value) {
 // A division takes a GPU a hundred instructions, and a product with the host's reciprocal is short by 1 at most.
 Value GpuEmitter::quotient(Value dividend, Expr divisor) {
   if (divisor.is(Kind::Constant)) return quot(dividend, emit(divisor));
-  Builder& b = builder();
   divisor = max(divisor, 1);
   if (!reciprocals_.contains(divisor)) {
     const Value on_host = launcher_.host.emit(divisor);
     reciprocals_[divisor] =
         captures_.capture(bitcast(Element::U64, like(on_host, -1)) / bitcast(Element::U64, on_host));
   }
-  const Value rough = b.by_lanes(dividend.lanes(), [&](int k) {
-    return b.assembly("mul.hi.u64 $0, $1, $2;", Type{Element::I64}, {b.lane(dividend, k), reciprocals_[divisor]});
-  });
+  const Value rough = high_product(dividend, reciprocals_[divisor]);
   return rough + convert(Element::I64, dividend - rough * emit(divisor) >= emit(divisor));
 }
 

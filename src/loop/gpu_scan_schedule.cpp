@@ -77,7 +77,7 @@ class GpuScanSchedule {
   }
 
   void choose_shape() {
-    constexpr int kMostTileBytes = 40 << 10;
+    const int most_tile_bytes = std::min(40 << 10, b_.machine().shared_bytes() * 5 / 8);
     constexpr double kEnoughLines = 48 << 10;
     int bytes = 0;
     bool is_crosswise = false;
@@ -87,7 +87,7 @@ class GpuScanSchedule {
     });
     for (const Staged* operand : predecessors()) bytes -= operand != nullptr ? size_of(operand->held.type()) : 0;
     int log_warps = kLogMostThreads - std::countr_zero<unsigned>(kWarpSize);
-    while (log_warps > 0 && (bytes * share_ * kWarpSize << log_warps) > kMostTileBytes) --log_warps;
+    while (log_warps > 0 && (bytes * share_ * kWarpSize << log_warps) > most_tile_bytes) --log_warps;
     const Expr one = like(count_, 1);
     const Expr steps = plan::upper_bound(loop_.trips, {kernel_.counters.begin(), kernel_.counters.end()});
     Expr wanted = max(quot(like(one, kEnoughLines), max(count_, 1)), is_crosswise ? kWarpSize / share_ : 1);

@@ -144,11 +144,7 @@ class Across {
 
 Value launch_teams(Builder& b, const Launcher& launcher, Value launch, graph::Kernel& kernel) {
   Team team(b, launcher, kernel);
-  b.when(team.item() < team.emit(scalar::product(kernel.work.pool(), kernel.extents)), [&] {
-    const Values digits = team.digits_of(team.item(), kernel.extents);
-    for (std::size_t axis = 0; axis < digits.size(); ++axis) team.bind(kernel.counters[axis], digits[axis]);
-    team.emit_item();
-  });
+  team.emit_own_item();
   return team.launch(launch);
 }
 

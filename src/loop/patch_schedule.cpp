@@ -1,6 +1,7 @@
 // A stencil's tile on a GPU. Each thread has a patch of it as one vector, and the patches of a warp lie one below the
 // other. Rows pass between neighbouring threads, and columns between warps through shared memory.
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "graph/traverse.hpp"
@@ -24,11 +25,12 @@ class Patches final : public GpuEmitter {
   Patches(Builder& b, const Launcher& launcher, graph::Kernel& kernel)
       : GpuEmitter(b, launcher, kernel),
         b_(b),
+        warp_size_(b.machine().warp_size),
         rows_(kernel.held[0]),
         columns_(kernel.held[1]),
         warps_(static_cast<int>(kernel.extents[1]->range.high) / columns_),
-        warp_(b.emit(Opcode::ThreadIndex, {Element::I64}) >> 5),
-        first_row_((b.emit(Opcode::ThreadIndex, {Element::I64}) & (kWarpSize - 1)) * rows_),
+        warp_(b.emit(Opcode::ThreadIndex, {Element::I64}) >> std::countr_zero<unsigned>(warp_size_)),
+        first_row_((b.emit(Opcode::ThreadIndex, {Element::I64}) & (warp_size_ - 1)) * rows_),
         area_(b.variable(b.integer(0))),
         area_bytes_(fixed([this] { return launcher_.host.builder().integer(most_bytes_); })) {}
 
@@ -39,14 +41,14 @@ class Patches final : public GpuEmitter {
     for (std::size_t k = 0; k < digits.size(); ++k) bind(kernel_.counters[k + 2], digits[k]);
     // With two blocks at once, one computes while the other waits for memory.
     constexpr int kRegisterFile = 1 << 16;
-    const int registers = kRegisterFile / 2 / (warps_ * kWarpSize);
+    const int registers = kRegisterFile / 2 / (warps_ * warp_size_);
     if (carried_words() * rows_ * columns_ <= registers / 2) b_.function().most_registers = std::min(registers, 128);
     choose_spacing(pool.boolean(true), true);
     const int lanes = rows_ * columns_;
     bind(kernel_.counters[0], b_.by_lanes(lanes, [&](int k) { return first_row_ + k % rows_; }));
     bind(kernel_.counters[1], b_.by_lanes(lanes, [&](int k) { return warp_ * columns_ + split(k, rows_).first; }));
     b_.with_lanes(lanes, {}, [&] { emit_item(); });
-    return launch(context, scalar::product(pool, tiles), warps_in_use() * kWarpSize, pool.integer(most_bytes_) * 2);
+    return launch(context, scalar::product(pool, tiles), warps_in_use() * warp_size_, pool.integer(most_bytes_) * 2);
   }
 
  private:
@@ -146,7 +148,7 @@ class Patches final : public GpuEmitter {
     std::vector<std::tuple<Expr, int, int>> wanted;
     const Value area = b_.address(b_.emit(Opcode::SharedMemory, {Element::Pointer}), area_.get() * area_bytes_, 1);
     const auto slot = [&](Value warp) {
-      return b_.ramp(warp * (kWarpSize * rows_) + first_row_, b_.integer(1), rows_);
+      return b_.ramp(warp * (warp_size_ * rows_) + first_row_, b_.integer(1), rows_);
     };
     int bytes = 0;
     for (const graph::Output& output : map.outputs) {
@@ -163,7 +165,7 @@ class Patches final : public GpuEmitter {
         in_shared_memory([&] {
           b_.store(b_.address(area, b_.integer(bytes), 1), slot(warp_), columns[{source->id, place}], kAligned);
         });
-        bytes += warps_ * kWarpSize * rows_ * size_of(source.type());
+        bytes += warps_ * warp_size_ * rows_ * size_of(source.type());
       }
     }
     if (wanted.empty()) return columns;
@@ -187,6 +189,7 @@ class Patches final : public GpuEmitter {
   }
 
   Builder& b_;
+  int warp_size_;
   int rows_;
   int columns_;
   int warps_;

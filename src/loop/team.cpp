@@ -83,12 +83,27 @@ Expr Team::log_size_on_host() {
 Expr Team::log_teams_on_host() {
   const Expr log_size = log_size_on_host();
   if (kernel_.is_tiled) return max(min(kLogLargest - log_size, kLogWarp), kLogSmallestBlock - log_size);
-  return select(log_size > kLogWarp, like(log_size, 0), kLogSmallestBlock - log_size);
+  const int log_warp = std::countr_zero<unsigned>(builder().machine().warp_size);
+  return select(log_size > log_warp, like(log_size, 0), kLogSmallestBlock - log_size);
 }
 
 int Team::bytes_for_totals() const {
   const int partials = plan::kLargestTeam / (kernel_.is_tiled ? 1 : builder().machine().warp_size);
   return partials * 2 * static_cast<int>(sizeof(double));
+}
+
+// CUDA's barriers do not wait for threads that have ended, but Vulkan's do. So where a block's teams share barriers,
+// those that have no item repeat the last one, and store no result.
+void Team::emit_own_item() {
+  Builder& b = builder();
+  const Value count = emit(scalar::product(kernel_.work.pool(), kernel_.extents));
+  const bool all_take_part = kernel_.is_tiled && b.machine().device == Device::Vulkan;
+  if (all_take_part) exists_ = item_ < count;
+  b.when(all_take_part ? exists_ | (size_ > 1) : item_ < count, [&] {
+    const Values digits = digits_of(all_take_part ? min(item_, count - 1) : item_, kernel_.extents);
+    for (std::size_t axis = 0; axis < digits.size(); ++axis) bind(kernel_.counters[axis], digits[axis]);
+    emit_item();
+  });
 }
 
 Value Team::launch(Value launch) {
@@ -148,7 +163,7 @@ bool Team::must_wait_for(const graph::Map& map) const {
 void Team::barrier() const {
   Builder& b = builder();
   b.when(
-      size_ > (kernel_.is_tiled ? 1 : kWarpSize), [&] { b.effect(Opcode::Barrier); },
+      size_ > (kernel_.is_tiled ? 1 : b.machine().warp_size), [&] { b.effect(Opcode::Barrier); },
       [&] { b.effect(Opcode::Barrier, {}, 1); });
 }
 
@@ -158,7 +173,12 @@ Value Team::compute_read(Expr e) {
 
 // No one uses what the lanes past the end hold.
 void Team::store(Expr array, Expr position, Value value) {
-  if (!slices_.contains(array)) return GpuEmitter::store(array, position, value);
+  if (!slices_.contains(array)) {
+    const auto put = [&] { GpuEmitter::store(array, position, value); };
+    const bool is_result =
+        exists_ && memory(array, abi::Access::Modify).pointer.definition().opcode == Opcode::Parameter;
+    return is_result ? builder().when(exists_, put) : put();
+  }
   builder().with_lanes(lanes_, {}, [&] { registers_.at(array)[vector_].set(value); });
 }
 

@@ -10,12 +10,13 @@ class Team : public GpuEmitter {
  public:
   Team(Builder& builder, const Launcher& launcher, graph::Kernel& kernel);
 
-  /// The number of this team's item, which may be past the last.
-  Value item() const { return item_; }
+  void emit_own_item();
   Value launch(Value launch);
 
   int lanes() const { return lanes_; }
   Value is_leader() const { return eq(member_, 0); }
+  /// Whether this thread makes the team's additions to a result.
+  Value adds() const { return exists_ ? is_leader() & exists_ : is_leader(); }
   /// Whether the loop of `index` runs along the slices that are in registers.
   bool holds(Expr index) const { return !slices_.empty() && index[0] == kernel_.span; }
   /// Runs `body` on this thread's vectors of the indices in [begin, end). It evaluates `values`.
@@ -48,7 +49,8 @@ class Team : public GpuEmitter {
   Value size_;
   Value teams_;  ///< In a block.
   Value member_;
-  Value item_;
+  Value item_;    ///< Its number, which may be past the last.
+  Value exists_;  ///< Whether it is not, if the team runs anyway.
   Value totals_;
   Spacing spacing_;
   Value vectors_;  ///< How many of a slice's each thread has.

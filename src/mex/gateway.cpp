@@ -24,8 +24,7 @@ runtime::Module own_module() {
   std::memcpy(&size, bytes.data() + bytes.size() - sizeof size, sizeof size);
   bytes.remove_suffix(sizeof size);
   bytes.remove_prefix(bytes.size() - std::min(size, bytes.size()));
-  const bool has_cuda = format::read_module(bytes, self.dli_fname).kernels.at(0).variants.back().device == Device::Cuda;
-  return {bytes, has_cuda ? Device::Cuda : Device::Cpu, self.dli_fname};
+  return {bytes, format::read_module(bytes, self.dli_fname).kernels.at(0).variants.back().device, self.dli_fname};
 }
 
 struct Function {

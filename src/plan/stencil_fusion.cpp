@@ -191,7 +191,8 @@ class StencilFuser {
 
  private:
   std::unique_ptr<StencilSchedule> schedule_for(Stencil stencil, int site, Expr trips = {}, Expr counter = {}) const {
-    if (machine_.is_gpu()) return std::make_unique<Tiles>(function_, std::move(stencil), site, trips, counter);
+    if (machine_.is_gpu())
+      return std::make_unique<Tiles>(function_, machine_, std::move(stencil), site, trips, counter);
     return std::make_unique<Wavefront>(function_, machine_, std::move(stencil), site, trips, counter);
   }
 

@@ -12,7 +12,6 @@ namespace {
 
 using namespace graph;
 
-constexpr int kWarp = 32;
 constexpr int kTilesOfVector = 4;  // In a block.
 
 int words_of(Expr array) { return std::max(size_of(array.type()) / 4, 1); }
@@ -24,7 +23,7 @@ Expr read_if(Expr exists, Expr element) {
 
 }  // namespace
 
-Tiles::Tiles(Function& function, Stencil stencil, int site, Expr trips, Expr counter)
+Tiles::Tiles(Function& function, const Machine& machine, Stencil stencil, int site, Expr trips, Expr counter)
     : StencilSchedule(function, std::move(stencil), site, trips, counter) {
   for (const Dependence& dependence : stencil_.axes) {
     const Expr extent = largest_extent(dependence);
@@ -35,7 +34,7 @@ Tiles::Tiles(Function& function, Stencil stencil, int site, Expr trips, Expr cou
     for (const Span& span : dependence.spans) applies_ = applies_ & (span.count > 0);
     for (const Expr array : stencil_.carried) applies_ = applies_ & (extents_of(array)[dependence.axis] > 0);
   }
-  choose_shape();
+  choose_shape(machine);
   // Arrays that fit in a tile need no halo, so one launch can make very many steps.
   constexpr double kMostSteps = 1 << 16;
   const Expr fits = eq(halo_for(0, pool_.integer(1)) + halo_for(tiled_axes() - 1, pool_.integer(1)), 0);
@@ -84,7 +83,7 @@ int Tiles::exchanged_bytes() const {
   return most;
 }
 
-void Tiles::choose_shape() {
+void Tiles::choose_shape(const Machine& machine) {
   int words = 0;
   for (const Expr array : stencil_.carried) words += 2 * words_of(array);
   for (std::size_t number = 0; number < stencil_.stages.size(); ++number) {
@@ -97,15 +96,15 @@ void Tiles::choose_shape() {
   constexpr int kLight = 24;
   if (axes_.size() == 1) {
     held_ = {words <= 4 && step_cost() <= kLight ? 16 : 8, 1};
-    axes_[0].side = held_[0] * kWarp;
+    axes_[0].side = held_[0] * machine.warp_size;
     return;
   }
   held_ = words <= 3 && step_cost() <= kLight ? std::array{4, 8} : words <= 8 ? std::array{4, 4} : std::array{2, 4};
   // A single pass is bound by memory, and smaller blocks take turns at it more evenly.
   int warps = counter_ ? 16 : 8;
-  constexpr int kMostExchanged = 32 << 10;
-  while (warps > 1 && exchanged_bytes() * held_[0] * kWarp * warps > kMostExchanged) warps /= 2;
-  axes_[0].side = held_[0] * kWarp;
+  const int most_exchanged = std::min(32 << 10, machine.shared_bytes() / 2);
+  while (warps > 1 && exchanged_bytes() * held_[0] * machine.warp_size * warps > most_exchanged) warps /= 2;
+  axes_[0].side = held_[0] * machine.warp_size;
   axes_[1].side = held_[1] * warps;
 }
 

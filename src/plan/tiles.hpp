@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "plan/machine.hpp"
 #include "plan/stencil_schedule.hpp"
 
 namespace matfuse::plan {
@@ -11,7 +12,7 @@ namespace matfuse::plan {
 /// A vector has a tile for each warp.
 class Tiles final : public StencilSchedule {
  public:
-  Tiles(graph::Function& function, Stencil stencil, int site, Expr trips, Expr counter);
+  Tiles(graph::Function& function, const Machine& machine, Stencil stencil, int site, Expr trips, Expr counter);
 
   graph::Region once(const Exprs& arrays, const Exprs& results) override;
 
@@ -36,7 +37,7 @@ class Tiles final : public StencilSchedule {
   std::size_t tiled_axes() const { return std::min<std::size_t>(axes_.size(), 2); }
   int step_cost() const;
   int exchanged_bytes() const;
-  void choose_shape();
+  void choose_shape(const Machine& machine);
   int best_steps() const;
   Expr halo_for(std::size_t axis, Expr steps) const;
   Expr columns_in_block() const;

@@ -37,7 +37,8 @@ void make_row(mf_array& array) {
 }
 
 Device Arguments::device() const {
-  return std::ranges::count(arrays_, MF_CUDA, &mf_array::device) > 0 ? Device::Cuda : Device::Cpu;
+  const auto on_gpu = std::ranges::find_if(arrays_, [](const mf_array& array) { return array.device != MF_CPU; });
+  return on_gpu != arrays_.end() ? static_cast<Device>(on_gpu->device) : Device::Cpu;
 }
 
 void* Arguments::allocate(std::size_t bytes) {
@@ -86,7 +87,7 @@ std::optional<ForeignArray> Arguments::view(nb::handle value) {
   if (is_ndarray(value)) return view_of_ndarray(value);
   if (nb::isinstance<DeviceArray>(value)) {
     const auto& array = nb::cast<const DeviceArray&>(value);
-    streams_.join(array.stream());
+    if (array.array().device == MF_CUDA) streams_.join(array.stream());
     return ForeignArray{array.array()};
   }
   if (std::optional<ForeignArray> array = view_by_exchange(value, streams_)) return keep(nb::borrow(value)), array;

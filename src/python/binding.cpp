@@ -1,4 +1,5 @@
 // The names that Python sees. python/matfuse/_core.pyi gives their types.
+#include <dlpack/dlpack.h>
 #include <fmt/core.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
@@ -31,14 +32,18 @@ void raise(const Error& error) { PyErr_Format(error_type, "%s", error.what()); }
 Placement placement_named(const std::optional<std::string>& name) {
   if (!name) return Placement::WithArguments;
   if (name == "auto") return Placement::Automatic;
-  for (const Device device : {Device::Cpu, Device::Cuda}) {
-    if (name_of(device) == *name) return static_cast<Placement>(device);
+  for (const Device device : kDevices) {
+    if (name_of(device) == *name) return placement_on(device);
   }
-  throw Error(fmt::format("unknown device '{}': use cpu, cuda or auto", *name));
+  throw Error(fmt::format("unknown device '{}': use cpu, cuda, vulkan or auto", *name));
 }
 
 std::vector<std::string> devices() {
-  return compiler::has_gpu() ? std::vector<std::string>{"cpu", "cuda"} : std::vector<std::string>{"cpu"};
+  std::vector<std::string> names;
+  for (const Device device : {Device::Cpu, Device::Vulkan, Device::Cuda}) {
+    if (device == Device::Cpu || compiler::has_gpu(device)) names.emplace_back(name_of(device));
+  }
+  return names;
 }
 
 Callable::Options options_from(nb::handle keywords) {
@@ -188,6 +193,8 @@ nb::tuple shape_of(const DeviceArray& self) {
 
 nb::object to_dlpack(const DeviceArray& self, std::optional<std::intptr_t> stream, nb::handle /*max_version*/,
                      nb::handle device, std::optional<bool> copy) {
+  if (self.array().device != MF_CUDA)
+    throw nb::buffer_error("an array on vulkan cannot be shared; numpy.asarray downloads it");
   if (copy == true || !(device.is_none() || dlpack_gpu().equal(device)))
     throw nb::buffer_error("a DeviceArray is shared only in place; numpy.asarray downloads it");
   return self.share(stream_numbered(stream));
@@ -206,7 +213,10 @@ void bind_device_array(nb::module_& module) {
       .def_prop_ro("dtype", [](const DeviceArray& self) { return dtype_of(self.array()); })
       .def("__dlpack__", to_dlpack, nb::kw_only(), "stream"_a = nb::none(), "max_version"_a = nb::none(),
            "dl_device"_a = nb::none(), "copy"_a = nb::none())
-      .def("__dlpack_device__", [](const DeviceArray& /*self*/) { return dlpack_gpu(); })
+      .def("__dlpack_device__",
+           [](const DeviceArray& self) {
+             return self.array().device == MF_CUDA ? dlpack_gpu() : nb::make_tuple(static_cast<int>(kDLVulkan), 0);
+           })
       .def("__array__", to_numpy, "dtype"_a = nb::none(), "copy"_a = nb::none())
       .def("__float__", [](const DeviceArray& self) { return nb::float_(self.download()); })
       .def("__bool__", [](const DeviceArray& self) { return self.download().attr("__bool__")(); })
@@ -234,6 +244,7 @@ void bind(nb::module_& module) {
   module.def("devices", devices, "The names of the devices that this machine has.");
   module.def("begin_deferring", begin_deferring);
   module.def("end_deferring", end_deferring);
+  module.def("vulkan_replays", [] { return runtime::Gpu::of(Device::Vulkan).replays(); });
   module.def("cuda_waits", [] { return runtime::Cuda::get().waits(); });
   module.def("cuda_graphs_launched", [] { return runtime::Cuda::get().replays(); });
   module.def("cuda_bytes_transferred", [] { return runtime::Cuda::get().bytes_transferred(); });

@@ -76,7 +76,8 @@ int Callable::checked_nargout(std::optional<int> given) const {
 }
 
 Device Callable::home(const Arguments& arguments) const {
-  return placement_ <= Placement::Cuda ? static_cast<Device>(placement_) : arguments.device();
+  const std::optional<Device> chosen = device_of(placement_);
+  return chosen ? *chosen : arguments.device();
 }
 
 void Callable::launch(const runtime::Kernel& kernel, const Arguments& arguments, Results& results,

@@ -19,7 +19,8 @@ Function::Function(Origin origin)
     jit_->declare(std::move(declared));
   }
   placement_ = origin_.placement;
-  if (placement_ == Placement::Cuda) runtime::Cuda::get();
+  if (const Device device = device_of(placement_).value_or(Device::Cpu); device != Device::Cpu)
+    runtime::Gpu::of(device);
 }
 
 compiler::Prepared Function::prepare(const compiler::Request& request) {
@@ -59,7 +60,7 @@ Kernel::Kernel(const ModuleInstance& module, const format::Kernel& description) 
   parameters_ = parameters_of(description.inputs);
   needs_every_parameter_ = true;
   placement_ = module.placement;
-  if (placement_ <= Placement::Cuda) file_->on(static_cast<Device>(placement_));
+  if (const std::optional<Device> device = device_of(placement_)) file_->on(*device);
 }
 
 }  // namespace matfuse::python

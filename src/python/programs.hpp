@@ -50,7 +50,7 @@ class ModuleFile {
 
  private:
   std::mutex mutex_;
-  std::array<std::optional<runtime::Module>, 2> loaded_;
+  std::array<std::optional<runtime::Module>, kDevices.size()> loaded_;
 };
 
 struct ModuleInstance {

@@ -18,8 +18,10 @@ inline constexpr int kDefaultSm = 75;
 
 Image compile_host(const loop::Unit& unit, Isa isa);
 std::string compile_ptx(const loop::Unit& unit, int sm);
+format::Shaders compile_spirv(const loop::Program& program, int warp_size);
 
 std::string host_assembly(const loop::Unit& unit, Isa isa);
+std::string spirv_assembly(const loop::Program& program, int warp_size);
 /// After optimisation.
 std::string host_llvm(const loop::Unit& unit, Isa isa);
 std::string device_llvm(const loop::Unit& unit, int sm);

@@ -78,7 +78,10 @@ int main(int argc, char** argv) {
   mf_module module = NULL;
   mf_kernel scale = NULL;
   require(argc == 3, "usage: layouts MODULE DEVICE");
-  check(mf_runtime_create(strcmp(argv[2], "cuda") == 0 ? MF_CUDA : MF_CPU, &runtime));
+  check(mf_runtime_create(strcmp(argv[2], "cuda") == 0     ? MF_CUDA
+                          : strcmp(argv[2], "vulkan") == 0 ? MF_VULKAN
+                                                           : MF_CPU,
+                          &runtime));
   check(mf_module_load(runtime, argv[1], &module));
   check(mf_module_kernel(module, "scale", &scale));
   int cases = 0;

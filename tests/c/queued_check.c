@@ -11,7 +11,11 @@ int main(int argc, char** argv) {
   mf_runtime runtime = NULL;
   mf_module module = NULL;
   mf_kernel pick = NULL;
-  if (argc != 3 || mf_runtime_create(strcmp(argv[2], "cuda") == 0 ? MF_CUDA : MF_CPU, &runtime) ||
+  if (argc != 3 ||
+      mf_runtime_create(strcmp(argv[2], "cuda") == 0     ? MF_CUDA
+                        : strcmp(argv[2], "vulkan") == 0 ? MF_VULKAN
+                                                         : MF_CPU,
+                        &runtime) ||
       mf_module_load(runtime, argv[1], &module) || mf_module_kernel(module, "pick", &pick))
     return puts(mf_last_error()), 1;
 

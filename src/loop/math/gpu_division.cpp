@@ -73,7 +73,6 @@ Value divide_doubles(Value x, Value y) {
 Value divide_on_gpu(Value x, Value y) {
   const bool is_steady = y.constant() || y.definition().opcode == Opcode::Parameter;
   if (y.lanes() == 1 && (x.lanes() > 1 || (is_steady && !x.constant()))) return divide_by_common(x, y);
-  if (x.builder->machine().device != Device::Cuda) return {};
   // Its operands stay in registers for the rare case.
   if (!is_single(x)) return x.builder->function().most_registers > 0 ? Value() : divide_doubles(x, y);
   return y.lanes() > 1 ? divide_singles(x, y) : Value();

@@ -1,14 +1,13 @@
 #include "runtime/gpu/gpu.hpp"
 
-#include <matfuse/error.hpp>
-
 #include "runtime/cuda/driver.hpp"
 #include "runtime/gpu/batch.hpp"
+#include "runtime/vulkan/device.hpp"
 
 namespace matfuse::runtime {
 
 Gpu& Gpu::of(Device device) {
-  if (device == Device::Vulkan) throw Error("vulkan is not supported");
+  if (device == Device::Vulkan) return Vulkan::get();
   return Cuda::get();
 }
 

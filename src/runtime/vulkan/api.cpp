@@ -1,0 +1,176 @@
+#include "runtime/vulkan/api.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <memory>
+#include <span>
+#include <spirv/unified1/spirv.hpp>
+
+#include "runtime/shared_library.hpp"
+
+namespace matfuse::runtime::vulkan {
+namespace {
+
+constexpr const char* kNoDevice = "no Vulkan device is available";
+
+std::atomic<std::string*> complaint = nullptr;
+
+VKAPI_ATTR VkBool32 VKAPI_CALL note_complaint(VkDebugUtilsMessageSeverityFlagBitsEXT /*severity*/,
+                                              VkDebugUtilsMessageTypeFlagsEXT /*type*/,
+                                              const VkDebugUtilsMessengerCallbackDataEXT* data, void* /*user*/) {
+  auto* text = new std::string(data->pMessage);
+  if (std::string* none = nullptr; !complaint.compare_exchange_strong(none, text)) delete text;
+  return VK_TRUE;
+}
+
+VkInstance create_instance(PFN_vkGetInstanceProcAddr find) {
+  const char* setting = std::getenv("MATFUSE_VULKAN_VALIDATE");  // NOLINT(concurrency-mt-unsafe): nothing sets it
+  const std::uint32_t validates = setting != nullptr && *setting == '1' ? 1 : 0;
+  const char* layer = "VK_LAYER_KHRONOS_validation";
+  const char* extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
+  const VkApplicationInfo application{
+      .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pEngineName = "matfuse", .apiVersion = VK_API_VERSION_1_3};
+  const VkInstanceCreateInfo wanted{
+      VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, nullptr, 0, &application, validates, &layer, validates, &extension};
+  VkInstance instance = VK_NULL_HANDLE;
+  const VkResult result =
+      reinterpret_cast<PFN_vkCreateInstance>(find(nullptr, "vkCreateInstance"))(&wanted, nullptr, &instance);
+  if (result == VK_ERROR_LAYER_NOT_PRESENT)
+    throw Error("MATFUSE_VULKAN_VALIDATE is set, but the validation layers are not installed");
+  if (result != VK_SUCCESS) throw Error(std::string(kNoDevice) + " (no driver answered)");
+  if (validates == 0) return instance;
+  const VkDebugUtilsMessengerCreateInfoEXT listener{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
+                                                    .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+                                                    .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
+                                                    .pfnUserCallback = note_complaint};
+  VkDebugUtilsMessengerEXT messenger = VK_NULL_HANDLE;
+  reinterpret_cast<PFN_vkCreateDebugUtilsMessengerEXT>(find(instance, "vkCreateDebugUtilsMessengerEXT"))(
+      instance, &listener, nullptr, &messenger);
+  return instance;
+}
+
+}  // namespace
+
+Api::Api() {
+  auto* find = SharedLibrary("libvulkan.so.1", kNoDevice)
+                   .find<PFN_vkVoidFunction(VkInstance, const char*)>("vkGetInstanceProcAddr");
+  VkInstance instance = create_instance(find);
+  const auto function = [&](const char* name) {
+    const PFN_vkVoidFunction found = find(instance, name);
+    return found != nullptr ? found : throw Error(std::string(kNoDevice) + " (libvulkan is older than 1.2)");
+  };
+#define MATFUSE_FIND(name) name = reinterpret_cast<PFN_vk##name>(function("vk" #name));
+  MATFUSE_VULKAN_FUNCTIONS(MATFUSE_FIND)
+#undef MATFUSE_FIND
+  VkPhysicalDevice physical = choose_device(instance);
+  read_properties(physical);
+  open(physical);
+}
+
+void Api::check(VkResult result, const char* what) {
+  if (const std::unique_ptr<std::string> text{complaint.exchange(nullptr)})
+    throw Error("Vulkan's validation layers report: " + *text);
+  if (result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY) throw std::bad_alloc();
+  if (result != VK_SUCCESS) throw Error(std::string("Vulkan failed to ") + what + ": error " + std::to_string(result));
+}
+
+// A discrete GPU if there is one, and a CPU only if there is nothing else.
+VkPhysicalDevice Api::choose_device(VkInstance instance) const {
+  std::array<VkPhysicalDevice, 16> all{};
+  auto count = static_cast<std::uint32_t>(all.size());
+  if (EnumeratePhysicalDevices(instance, &count, all.data()) < 0) count = 0;
+  VkPhysicalDevice best = VK_NULL_HANDLE;
+  int best_rank = 0;
+  for (VkPhysicalDevice candidate : std::span(all).first(count)) {
+    VkPhysicalDeviceProperties own;
+    GetPhysicalDeviceProperties(candidate, &own);
+    const int rank = own.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? 3
+                     : own.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU        ? 1
+                                                                            : 2;
+    if (own.apiVersion >= VK_API_VERSION_1_2 && rank > best_rank) best = candidate, best_rank = rank;
+  }
+  if (best == VK_NULL_HANDLE) throw Error(std::string(kNoDevice) + (count > 0 ? " (none has Vulkan 1.2)" : ""));
+  return best;
+}
+
+void Api::read_properties(VkPhysicalDevice physical) {
+  GetPhysicalDeviceProperties(physical, &properties);
+  GetPhysicalDeviceMemoryProperties(physical, &memory);
+  const bool has_13 = properties.apiVersion >= VK_API_VERSION_1_3;
+  VkPhysicalDeviceVulkan13Properties of13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES};
+  VkPhysicalDeviceVulkan12Properties of12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES,
+                                          has_13 ? &of13 : nullptr};
+  VkPhysicalDeviceVulkan11Properties of11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES, &of12};
+  VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &of11};
+  GetPhysicalDeviceProperties2(physical, &all);
+  largest_allocation = of11.maxMemoryAllocationSize;
+  // Where the size varies, an older driver does not tell the least. Intel's is 8.
+  subgroup_size = static_cast<int>(has_13 ? of13.minSubgroupSize : std::min(of11.subgroupSize, 8U));
+  is_lavapipe = of12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
+  has_shuffles_ = (of11.subgroupSupportedOperations & VK_SUBGROUP_FEATURE_SHUFFLE_BIT) != 0;
+  keeps_special_values_ = of12.shaderSignedZeroInfNanPreserveFloat32 != 0;
+
+  features12_.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES;
+  features11_ = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, &features12_};
+  VkPhysicalDeviceFeatures2 offered{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &features11_};
+  GetPhysicalDeviceFeatures2(physical, &offered);
+  // Only those that kernels may use are turned on.
+  features_ = {.shaderFloat64 = offered.features.shaderFloat64 & of12.shaderSignedZeroInfNanPreserveFloat64,
+               .shaderInt64 = offered.features.shaderInt64};
+  features11_ = {features11_.sType, &features12_, features11_.storageBuffer16BitAccess};
+  features12_ = {.sType = features12_.sType,
+                 .storageBuffer8BitAccess = features12_.storageBuffer8BitAccess,
+                 .shaderBufferInt64Atomics = features12_.shaderBufferInt64Atomics,
+                 .shaderSharedInt64Atomics = features12_.shaderSharedInt64Atomics,
+                 .timelineSemaphore = VK_TRUE,
+                 .bufferDeviceAddress = features12_.bufferDeviceAddress,
+                 .vulkanMemoryModel = features12_.vulkanMemoryModel};
+}
+
+void Api::open(VkPhysicalDevice physical) {
+  for (const spv::Capability needed :
+       {spv::CapabilityInt64, spv::CapabilityPhysicalStorageBufferAddresses, spv::CapabilityVulkanMemoryModel}) {
+    if (const char* feature = missing_for(needed))
+      throw Error(std::string(kNoDevice) + " (" + properties.deviceName + " lacks " + feature + ")");
+  }
+  std::array<VkQueueFamilyProperties, 16> families{};
+  auto count = static_cast<std::uint32_t>(families.size());
+  GetPhysicalDeviceQueueFamilyProperties(physical, &count, families.data());
+  while (family < count && (families[family].queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) ++family;
+  if (family == count) throw Error(std::string(kNoDevice) + " (" + properties.deviceName + " cannot compute)");
+  const float priority = 1;
+  const VkDeviceQueueCreateInfo queue{VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, nullptr, 0, family, 1, &priority};
+  const VkDeviceCreateInfo wanted{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                                  .pNext = &features11_,
+                                  .queueCreateInfoCount = 1,
+                                  .pQueueCreateInfos = &queue,
+                                  .pEnabledFeatures = &features_};
+  check(CreateDevice(physical, &wanted, nullptr, &device), "open the device");
+}
+
+const char* Api::missing_for(std::uint32_t capability) const {
+  const auto unless = [](auto is_there, const char* name) { return is_there ? nullptr : name; };
+  switch (capability) {
+    case spv::CapabilityShader: return nullptr;
+    case spv::CapabilityFloat64: return unless(features_.shaderFloat64, "shaderFloat64 with infinities and NaN");
+    case spv::CapabilityInt64: return unless(features_.shaderInt64, "shaderInt64");
+    case spv::CapabilityInt64Atomics:
+      return unless(features12_.shaderBufferInt64Atomics & features12_.shaderSharedInt64Atomics,
+                    "atomic operations on 64 bits");
+    case spv::CapabilityStorageBuffer8BitAccess:
+      return unless(features12_.storageBuffer8BitAccess, "storageBuffer8BitAccess");
+    case spv::CapabilityStorageBuffer16BitAccess:
+      return unless(features11_.storageBuffer16BitAccess, "storageBuffer16BitAccess");
+    case spv::CapabilityPhysicalStorageBufferAddresses:
+      return unless(features12_.bufferDeviceAddress, "bufferDeviceAddress");
+    case spv::CapabilityVulkanMemoryModel: return unless(features12_.vulkanMemoryModel, "vulkanMemoryModel");
+    case spv::CapabilityGroupNonUniformShuffle: return unless(has_shuffles_, "subgroup shuffles");
+    case spv::CapabilitySignedZeroInfNanPreserve:
+      return unless(keeps_special_values_, "shaderSignedZeroInfNanPreserveFloat32");
+    default: return "a feature that only a newer runtime knows";
+  }
+}
+
+}  // namespace matfuse::runtime::vulkan
