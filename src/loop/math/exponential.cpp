@@ -3,6 +3,22 @@
 #include "loop/math/coefficients.hpp"
 
 namespace matfuse::loop::math {
+namespace {
+
+// Where the result is a normal number, an integer addition scales it, which spares a GPU's units for doubles.
+Value exp_by_exponent_bits(Value x) {
+  const auto [n, r] = reduce_for_exp(x);
+  const Value power = mul_add(exp_slope(r.high), r.high, like(x, 1));
+  const Value steps = convert(Element::U32, n.bits) - 2 * exponent_bias(x);
+  const Value upper = convert(Element::U32, bits_of(power) >> 32) + (steps << (fraction_bits(x) - 32));
+  const Value usual = bitcast(Element::F64, convert(Element::U64, upper) << 32 | (bits_of(power) & 0xFFFFFFFF));
+  constexpr double kLargestUsual = 704;
+  return unless_rarely(usual, ~(size_in_single(x) < size_in_single(like(x, kLargestUsual))), [&, n = n] {
+    return select(abs(x) < exp_limit(x), scale(power, n), select(x < 0, like(x, 0), x * INFINITY));
+  });
+}
+
+}  // namespace
 
 ExpArgument reduce_for_exp(Value x) {
   const Whole n = nearest_whole(x, kLog2OfE.at(x, 0), 2 * exponent_bias(x));
@@ -39,19 +55,6 @@ Value exp2_by_estimate(Value rough, const std::function<Value(Value)>& rest_abov
   const int bias = exponent_bias(rough);
   const Whole n = nearest_whole(min(max(rough, 1 - bias), bias), like(rough, 1), bias);
   return estimate_exp2(rest_above(n.value)) * power_of_two(n);
-}
-
-// Where the result is a normal number, an integer addition scales it, which spares a GPU's units for doubles.
-static Value exp_by_exponent_bits(Value x) {
-  const auto [n, r] = reduce_for_exp(x);
-  const Value power = mul_add(exp_slope(r.high), r.high, like(x, 1));
-  const Value steps = convert(Element::U32, n.bits) - 2 * exponent_bias(x);
-  const Value upper = convert(Element::U32, bits_of(power) >> 32) + (steps << (fraction_bits(x) - 32));
-  const Value usual = bitcast(Element::F64, convert(Element::U64, upper) << 32 | (bits_of(power) & 0xFFFFFFFF));
-  constexpr double kLargestUsual = 704;
-  return unless_rarely(usual, ~(size_in_single(x) < size_in_single(like(x, kLargestUsual))), [&, n = n] {
-    return select(abs(x) < exp_limit(x), scale(power, n), select(x < 0, like(x, 0), x * INFINITY));
-  });
 }
 
 Value exp(Value x) {
