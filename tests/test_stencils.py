@@ -31,11 +31,14 @@ LOOPS = [
     "for j = 1:c, for i = 1:r, y(i, j) = y(i, j) + v(i, j); end, end, end",
     "[r, c] = size(A); y = A; for t = 1:n, y = (y(mod(1:r, r) + 1, :) + y(:, mod((1:c) - 2, c) + 1)) / 2; end",
     "y = A > 0.5; for t = 1:n, s = y + circshift(y, 1, 1); s = s + circshift(s, 1, 2); y = s == 1 | s == 2; end",
+    "y = cat(3, A, B, A .* B, A, -B, A, B, B, A, B); for t = 1:n, y(2:end, 2:end - 1, 2:end - 1) = "
+    "(y(1:end - 1, 3:end, 2:end - 1) + y(2:end, 1:end - 2, 1:end - 2) + y(2:end, 2:end - 1, 3:end)) / 3; end",
+]
+# Only a GPU fuses these.
+LOOPS_OVER_VECTORS = [
     "y = A(:); v = B(:); for t = 1:n, w = 2 * y - v; w(2:end - 1) = w(2:end - 1) + diff(y, 2) / 3; w(1) = sin(t); "
     "w(end) = w(end - 1); v = y; y = w; end",
     "y = A(:)'; c = B(:)'; for t = 1:n, y = y - c .* (y - circshift(y, 1)) / 2 + circshift(y, -2) / 99; end",
-    "y = cat(3, A, B, A .* B, A, -B, A, B, B, A, B); for t = 1:n, y(2:end, 2:end - 1, 2:end - 1) = "
-    "(y(1:end - 1, 3:end, 2:end - 1) + y(2:end, 1:end - 2, 1:end - 2) + y(2:end, 2:end - 1, 3:end)) / 3; end",
 ]
 CHAINS = [
     "g = conv2(exp(A), [1 -2 1; 3 0 1], 'same'); y = conv2(g .^ 2, ones(3), 'valid');",
@@ -61,7 +64,7 @@ def arguments(shape):
 @pytest.fixture(scope="module")
 def references(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stencils")
-    files = {program: folder / f"program{k}.m" for k, program in enumerate(LOOPS + CHAINS)}
+    files = {program: folder / f"program{k}.m" for k, program in enumerate(LOOPS + LOOPS_OVER_VECTORS + CHAINS)}
     for program, file in files.items():
         file.write_text(f"function y = {file.stem}(A, B, n)\n{program}\nend\n")
     # Octave takes too long over the elements of the large shapes.
@@ -72,7 +75,7 @@ def references(tmp_path_factory):
 
 
 @pytest.mark.parametrize("order", "FC")
-@pytest.mark.parametrize("program", LOOPS + CHAINS)
+@pytest.mark.parametrize("program", LOOPS + LOOPS_OVER_VECTORS + CHAINS)
 def test_agrees_with_octave(program, order, device, references):
     file, results = references[program]
     function = matfuse.function(file, device=device)
