@@ -71,7 +71,7 @@ class Generator:
         self.pick = self.random.choice
         self.kinds = [self.pick(FLOATS)] * 5 + ["double", "single", "logical", self.pick(INTEGERS)] * self.pick([0, 1])
         self.kinds += [self.pick(INTEGERS)] * self.pick([0, 0, 9])
-        self.counters = {}  # By the size that each runs over. No array in that loop has the size, which bounds the work.
+        self.counters = {}  # By the size that each runs over. To bound the work, no array in that loop has that size.
         self.loops = 0
         self.names = 0
         shapes = [(Extent("m"), Extent("n"), ONE), self.new_shape(), self.new_shape()]

@@ -197,3 +197,32 @@ def test_without_matio_only_mat_files_fail(shell):
 def test_a_size_past_the_limit_is_refused_even_if_it_needs_no_memory(shell, body):
     shell.write(huge=f"function y = huge(n)\n{body}")
     assert re.match(r"huge\.m:2:\d+: error: .*too large", shell.fails("run", "huge.m", "3e15"))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "y = x" + "'" * 20_000,
+        "y = x" + " .^ 1" * 20_000,
+        "y = x" + "(1)" * 20_000,
+        "y = x; s" + ".a" * 20_000 + " = 1",
+        "y = " + "(" * 100 + "x" + (" + x" * 1000 + ")") * 100,
+    ],
+    ids=["transposes", "powers", "subscripts", "fields", "chains in chains"],
+)
+def test_an_expression_that_is_too_tall_is_refused(shell, body):
+    shell.write(tall=f"function y = tall(x)\n{body};")
+    assert re.match(r"tall\.m:2:\d+: error: an expression can chain at most 2500", shell.fails("run", "tall.m", "1"))
+
+
+def test_long_chains_compile_until_the_stack_is_spent(shell):
+    shell.write(one="function y = one(x)\ny = x" + " + 1" * 2400 + ";")
+    assert shell("run", "one.m", "1") == "y (double 1x1) = 2401\n"
+    shell.write(many="".join(f"function y = g{k}(x)\ny = g{k + 1}(x){' + 1' * 2400};\nend\n" for k in range(100)))
+    assert re.match(r"many\.m:\d+:\d+: error: the code nests too deeply", shell.fails("run", "many.m", "1"))
+
+
+def test_calls_that_multiply_are_refused(shell):
+    calls = "".join(f"function y = g{k}(x)\ny = g{k + 1}(x) + g{k + 1}(x);\nend\n" for k in range(40))
+    shell.write(fan=calls + "function y = g40(x)\ny = x;\nend")
+    assert re.match(r"fan\.m:\d+:\d+: error: the program expands to more than", shell.fails("run", "fan.m", "1"))

@@ -60,6 +60,9 @@ Values Evaluator::in_frame(Frame frame, const Computation& body) {
         b_.trace, fmt::format("calls nest more than {} deep; recursion must end for reasons known when compiling",
                               kDeepestCall)));
   }
+  constexpr int kMostInlined = 250'000;
+  if (!frame.unit->source.builtin && ++inlined_calls_ > kMostInlined)
+    throw Error(error_text(b_.trace, fmt::format("the program expands to more than {} calls", kMostInlined)));
   frame.callers = b_.trace;
   frame.caller = frame_;
   if (!can_enter(frame))

@@ -197,6 +197,7 @@ class Evaluator {
   Handler* handler_ = nullptr;
   const Value* caught_error_ = nullptr;
   int call_depth_ = 0;
+  int inlined_calls_ = 0;
   std::int64_t statement_count_ = 0;
 };
 

@@ -90,6 +90,23 @@ class ExpressionParser {
   }
 
  private:
+  // A chain is parsed in a loop, but makes a tree that is as tall as it is long, and all who read that recurse.
+  class Chain {
+   public:
+    explicit Chain(ExpressionParser& parser) : parser_(parser), outer_height_(std::exchange(parser.height_, 0)) {}
+    ~Chain() { parser_.height_ = std::max(parser_.height_, outer_height_); }
+
+    void lengthen() {
+      constexpr int kTallest = 2500;
+      if (++parser_.height_ > kTallest)
+        parser_.in_.fail(fmt::format("an expression can chain at most {} operators and subscripts", kTallest));
+    }
+
+   private:
+    ExpressionParser& parser_;
+    int outer_height_;
+  };
+
   bool take_equals() {
     in_.skip_space();
     return !in_.looking_at("==") && in_.take("=");
@@ -145,17 +162,17 @@ class ExpressionParser {
   Expression binary(Level level) {
     if (level == kUnary) return unary(true);
     const auto operand = [&] { return binary(static_cast<Level>(level + 1)); };
+    Chain chain(*this);
     Expression left = operand();
-    for (int length = 0;; ++length) {
+    while (true) {
       in_.skip_space();
       const std::uint32_t offset = in_.offset();
       const Infix* op = take_infix(level);
       if (op == nullptr) return left;
-      constexpr int kLongestChain = 2000;
-      if (length == kLongestChain) in_.fail("an expression can chain at most 2000 operators");
       const Kind kind = level == kOrOr ? Kind::OrOr : level == kAndAnd ? Kind::AndAnd : Kind::Operator;
       left = node(kind, offset, op->function, std::move(left), operand());
       if (level == kRange && take_infix(kRange) != nullptr) left.children.push_back(operand());
+      chain.lengthen();
     }
   }
 
@@ -174,8 +191,9 @@ class ExpressionParser {
   }
 
   Expression postfix(bool takes_power) {
+    Chain chain(*this);
     Expression left = primary();
-    while (true) {
+    for (;; chain.lengthen()) {
       const bool is_attached = !at_element_break();
       const std::uint32_t offset = in_.offset();
       if (is_attached && in_.take("(")) {
@@ -331,6 +349,7 @@ class ExpressionParser {
   Scanner& in_;
   bool in_brackets_ = false;
   int subscript_depth_ = 0;
+  int height_ = 0;  ///< Of the chain that is being parsed.
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/rebind.hpp"
+#include "format/stack.hpp"
 #include "graph/indexing.hpp"
 #include "graph/reduction.hpp"
 #include "graph/traverse.hpp"
@@ -145,6 +146,12 @@ Values Evaluator::evaluate_list(std::span<const Expression> list, const Value* i
 }
 
 Values Evaluator::evaluate_all(const Expression& e, int nargout) {
+  // Only just below the limit, since a host's fibers have stacks elsewhere.
+  constexpr std::uintptr_t kJustBelow = 256 << 10;
+  if (stack_limit() - reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) < kJustBelow) {
+    locate(e.offset);
+    throw Error(error_text(b_.trace, "the code nests too deeply here for the stack of this thread"));
+  }
   Values values = recover(e.offset, nargout, [&] { return evaluate_node(e, nargout); });
   for (const Value& value : values) refusals_.note_use(value);
   return values;

@@ -22,7 +22,7 @@ class InteriorFinder {
 
   /// What `e` is in the interior. `is_expected`: it is a test that should hold, unless it marks a border.
   Expr visit(Expr e, bool is_expected = false) {
-    if (e == variable_ || e.is(Kind::Reduce) || !mentions(e, variable_)) return e;
+    if (e == variable_ || e.is(Kind::Reduce) || !varies(e)) return e;
     if (const auto known = done_.find(e); known != done_.end()) return known->second;
     Exprs operands;
     for (const Expr operand : e->operands)
@@ -36,6 +36,13 @@ class InteriorFinder {
   Interior take() { return std::move(interior_); }
 
  private:
+  bool varies(Expr e) {
+    if (e->operands.empty() || variable_.is(Kind::Index) || e.is(Kind::Reduce)) return mentions(e, variable_);
+    if (const auto known = varies_.find(e); known != varies_.end()) return known->second;
+    const bool found = std::ranges::any_of(e->operands, [&](Expr operand) { return varies(operand); });
+    return varies_[e] = found;
+  }
+
   static bool chooses(Expr e) {
     return e.is(Kind::Apply) && (is_comparison(e->op) || e.is(Op::Min) || e.is(Op::Max)) && e[0].type() == Element::I64;
   }
@@ -68,6 +75,7 @@ class InteriorFinder {
   bool may_be_small_;
   Interior interior_;
   ExprMap<Expr> done_;
+  ExprMap<bool> varies_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <bit>
+#include "format/stack.hpp"
 #include "runtime/cpu/threads.hpp"
 #include "runtime/cuda/tensor_maps.hpp"
 #include "runtime/gpu/batch.hpp"

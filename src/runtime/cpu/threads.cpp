@@ -1,7 +1,5 @@
 #include "runtime/cpu/threads.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -36,21 +34,6 @@ void set_thread_count(int count) {
 std::int64_t free_threads() { return ThreadPool::instance().free_threads(); }
 
 void rest_threads() { ThreadPool::instance().rest(); }
-
-std::uintptr_t stack_limit() {
-  thread_local const std::uintptr_t limit = [] {
-    pthread_attr_t attributes;
-    void* lowest = nullptr;
-    std::size_t size = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return UINTPTR_MAX;
-    pthread_attr_getstack(&attributes, &lowest, &size);
-    pthread_attr_destroy(&attributes);
-    // An unlimited stack would let runaway recursion take all the memory.
-    constexpr std::size_t kLargestUsed = 256 << 20;
-    return reinterpret_cast<std::uintptr_t>(lowest) + size - std::min(size - size / 8, kLargestUsed);
-  }();
-  return limit;
-}
 
 void run_tiles(const CpuJob& job) {
   if (job.tiles == 0) return;

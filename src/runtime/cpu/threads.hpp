@@ -30,7 +30,4 @@ std::int64_t free_threads();
 /// Has the workers sleep until the next job, since a library is about to use the cores.
 void rest_threads();
 
-/// An address that this thread's stack may grow down to, with room left for the runtime and its libraries.
-std::uintptr_t stack_limit();
-
 }  // namespace matfuse::runtime
