@@ -7,7 +7,6 @@ from pathlib import Path
 
 import matfuse
 import numpy as np
-
 import taichi as ti
 
 ROOT = Path(__file__).parent.parent
