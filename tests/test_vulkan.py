@@ -73,6 +73,14 @@ def test_loops_that_lavapipe_cuts_short_are_an_error(shell, lavapipe):
     assert "too long for lavapipe" in shell.fails("run", "f.m", "70000", "--device", "vulkan")
 
 
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(("rows", "steps"), [(11, 7), (40, 7), (3, 3), (37, 70)])
+def test_teams_in_a_block_that_is_not_full(vulkan, rows, steps, order):
+    f = vulkan("y = zeros(size(A, 1), n); s = A(:, 1); for t = 1:n, s = s + 1; y(:, t) = s; end", "A, n")
+    a = np.arange(2.0 * rows).reshape(rows, 2).copy(order)
+    assert_array_equal(np.asarray(f(a, float(steps))), a[:, :1] + np.arange(1, steps + 1))
+
+
 def test_more_workgroups_than_one_axis_allows(vulkan):
     x = (np.arange(65_600 * 128) % 251).astype(np.uint8)
     # A branch in a loop's body leaves each thread one item.

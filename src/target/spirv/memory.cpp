@@ -189,8 +189,14 @@ void emit_barrier(Writer& w, bool is_of_subgroup) {
   const Word semantics = spv::MemorySemanticsAcquireReleaseMask | spv::MemorySemanticsUniformMemoryMask |
                          spv::MemorySemanticsWorkgroupMemoryMask | spv::MemorySemanticsMakeAvailableMask |
                          spv::MemorySemanticsMakeVisibleMask;
-  w.effect(spv::OpControlBarrier, {w.integer(is_of_subgroup ? spv::ScopeSubgroup : spv::ScopeWorkgroup).id,
-                                   w.integer(spv::ScopeWorkgroup).id, w.integer(semantics).id});
+  const auto wait_for = [&](spv::Scope threads) {
+    w.effect(spv::OpControlBarrier,
+             {w.integer(threads).id, w.integer(spv::ScopeWorkgroup).id, w.integer(semantics).id});
+  };
+  if (!is_of_subgroup) return wait_for(spv::ScopeWorkgroup);
+  // Lavapipe's subgroups run in step anyway. It takes any barrier for the block's, and drops all that are waiting at
+  // one as soon as another has ended.
+  w.when(eq(w.specialization(abi::kIsLavapipe, Element::U32), 0), [&] { wait_for(spv::ScopeSubgroup); });
 }
 
 }  // namespace matfuse::target::spirv
