@@ -135,7 +135,7 @@ def test_sequences_are_reused_and_fused(shell, device):
 @pytest.mark.usefixtures("cpu_or_cuda")
 def test_kernels_that_come_again_replay_as_a_cuda_graph(shell, device, steps):
     shell.write(
-        step="u = u + bias;\nfor k = 1:steps\n  u = (u + circshift(u, 1)) / 2;\nend",
+        step="u = u + bias;\nfor k = 1:steps\n  u = (u + circshift(u, 999)) / 2;\nend",
         copy="function y = copy(x)\ny = x + 0;",
     )
     step, copy = (
@@ -150,7 +150,7 @@ def test_kernels_that_come_again_replay_as_a_cuda_graph(shell, device, steps):
             step(u=u, bias=bias, steps=steps)
             expected = expected + bias
             for _ in range(steps):
-                expected = (expected + np.roll(expected, 1)) / 2
+                expected = (expected + np.roll(expected, 999)) / 2
         assert_array_equal(np.asarray(u), expected)
     assert (matfuse._core.cuda_graphs_launched() - before >= 6) == (device == "cuda")
 

@@ -1,5 +1,7 @@
 """Growing an array takes linear time: a copy for each step would keep these running for hours."""
 
+import json
+
 import matfuse
 import numpy as np
 import octave
@@ -50,6 +52,11 @@ def test_growth(code, order, references, device, tmp_path):
     function = matfuse.function(write(tmp_path / "f.m", code + "; y = y + 0;"), device=device)
     (expected,) = references[code]
     octave.assert_agrees(function(30, A.copy(order)), expected + 0.0 if expected.dtype == np.uint8 else expected)
-    # Some of these launch a kernel in each pass, which takes lavapipe too long.
-    if device != "vulkan":
-        assert np.asarray(function(3_000_000, A.copy(order))).size >= (expected.size - 1) * 100_000
+    assert np.asarray(function(3_000_000, A.copy(order))).size >= (expected.size - 1) * 100_000
+
+
+@pytest.mark.parametrize("code", PROGRAMS)
+def test_a_gpu_launches_nothing_for_each_step(code, shell):
+    write(shell.folder / "f.m", code)
+    report = json.loads(shell("explain", "f.m", "--args", "double, double(:,:)", "--target", "cuda", "--json"))
+    assert not [kernel for kernel in report["kernels"] if kernel["launched_in_loop"] and kernel["device"] == "cuda"]

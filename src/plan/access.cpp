@@ -71,6 +71,17 @@ Stride stride_along(Expr offset, Expr variable) {
   return line && line->slope->range.within({-1, 1}) ? Stride::Unit : Stride::Other;
 }
 
+bool is_reshape(const Map& map) {
+  const Output& output = map.outputs[0];
+  if (map.outputs.size() != 1 || output.base || output.result.symbol().home || is_let(map) ||
+      !output.value.is(Kind::Read))
+    return false;
+  const Expr source = output.value[0];
+  return (view::is_dense(source, Layout::ColumnMajor) || view::is_dense(source, Layout::RowMajor)) &&
+         element_count(source) == element_count(output.result) &&
+         view::offset_of(output.value) == view::offset_of(output.result, output.at);
+}
+
 void order_counters(Kernel& kernel, Layout order) {
   Exprs& counters = kernel.counters;
   if (order == Layout::RowMajor) std::ranges::reverse(counters);

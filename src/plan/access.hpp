@@ -18,6 +18,9 @@ enum class Stride : std::uint8_t { None, Unit, Other };
 /// A stride that is 0 or 1 at run time, as implicit expansion gives, counts as Unit.
 Stride stride_along(graph::Expr offset, graph::Expr variable);
 
+/// Whether it is a copy that leaves every element at its offset.
+bool is_reshape(const graph::Map& map);
+
 /// Puts first the counter along which most accesses are contiguous, and decides whether to tile.
 void order_counters(graph::Kernel& kernel, Layout order);
 

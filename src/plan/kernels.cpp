@@ -106,18 +106,6 @@ class KernelFormer {
     return machine_.is_gpu() && among_kernels && std::ranges::any_of(arrays_used(statement), is_large);
   }
 
-  // A copy that leaves every element at its offset.
-  static bool is_reshape(const Map& map) {
-    const Output& output = map.outputs[0];
-    if (map.outputs.size() != 1 || output.base || output.result.symbol().home || is_let(map) ||
-        !output.value.is(Kind::Read))
-      return false;
-    const Expr source = output.value[0];
-    return (view::is_dense(source, Layout::ColumnMajor) || view::is_dense(source, Layout::RowMajor)) &&
-           element_count(source) == element_count(output.result) &&
-           view::offset_of(output.value) == view::offset_of(output.result, output.at);
-  }
-
   // Kernels write only arrays, so each scalar goes through one of a single element.
   Region launch(Map map, Lanes lanes, Expr span = {}) {
     Region scalars;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "format/routines.hpp"
+#include "plan/access.hpp"
 #include "plan/batch.hpp"
 #include "plan/cost.hpp"
 #include "plan/dependence.hpp"
@@ -55,7 +56,7 @@ class Traffic {
  private:
   void visit(Map& map) {
     const bool only_clears = map.outputs[0].value.is(Kind::Constant);
-    has_device_work |= !is_tiny(map) && !only_clears && !grown_.contains(map.outputs[0].base);
+    has_device_work |= !is_tiny(map) && !only_clears && !is_reshape(map) && !grown_.contains(map.outputs[0].base);
     has_host_work |= map.is_ordered && !is_large_ordered_store(map);
     // Elements that the host picks one by one. One fixed element, or a reduction, is a small result of the device's.
     for (const Output& output : map.outputs) {
