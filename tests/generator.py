@@ -10,7 +10,11 @@ from typing import NamedTuple
 FLOATS = ["double", "single"]
 INTEGERS = [f"{sign}int{bits}" for bits in (8, 16, 32, 64) for sign in ("", "u")]
 SIZES = "mnp"
-HELPER = "function k = first_largest(x)\n[~, k] = max(x, [], 1);\nend\n"
+# The reshapes are for empty arrays, which Octave gives other sizes than MATLAB does.
+HELPERS = """function k = first_largest(x), [~, k] = max(x, [], 1); end
+function y = convolved(x, window), y = reshape(conv2(x, window, 'same'), size(x)); end
+function y = positives(x), y = reshape(x(x > 0), [], 1); end
+"""
 
 
 class Extent(NamedTuple):
@@ -209,7 +213,7 @@ class Generator:
             return code(f"cumsum({{}}, {self.pick([1, 2])})", self.whole(kind, shape, depth))
         if self.chance(0.5):
             window = self.pick(["[1 2 1]", "[1; -1]", "[0 1 0; 1 -4 1; 0 1 0]", "ones(3)", "[1 0 2; 3 -1 0]"])
-            return code(f"conv2({{}}, {window}, 'same')", self.whole(kind, shape, depth))
+            return code(f"convolved({{}}, {window})", self.whole(kind, shape, depth))
         inner = self.unused_extent(shape, 2)
         sides = [(shape[0], inner, ONE), (inner, shape[1], ONE)]
         return code("({} * {})", *(self.whole(kind, side, depth) for side in sides))
@@ -300,7 +304,7 @@ class Generator:
 
     def result(self, variable):
         name, kind, shape = variable
-        forms = [name] * 8 + [f"{name}({name} > 0)", f"find({name}(:) > 0)", f"sort({name}(:))"]
+        forms = [name] * 8 + [f"positives({name})", f"find({name}(:) > 0)", f"sort({name}(:))"]
         if kind != "logical":
             forms += [f"first_largest({name})"]
         return Code(self.pick(forms), plain="0")
@@ -310,5 +314,5 @@ class Generator:
         statements = self.statements(self.random.randint(1, 5))
         results = [self.result(variable) for variable in (self.variables[-1], *self.random.sample(self.variables, 2))]
         header = "function [x, y, z] = f(a, b, c, p, steps)\n[m, n] = size(a);\n"
-        footer = "x = {}; y = {}; z = {};\nend\n" + HELPER
+        footer = "x = {}; y = {}; z = {};\nend\n" + HELPERS
         return code(header + "{}" * len(statements) + footer, *statements, *results)

@@ -10,7 +10,7 @@ import matfuse
 import numpy as np
 import octave
 import pytest
-from generator import HELPER, Generator
+from generator import HELPERS, Generator
 
 START, STOP = map(int, os.environ.get("MATFUSE_SEEDS", "0:100").split(":"))
 BATCH = 10
@@ -94,7 +94,7 @@ def shrunk(folder, program, arguments, device, fault):
                 break
             tried += 1
     kinds = ", ".join(f"{a.dtype}{a.shape} by {a.strides}" if np.ndim(a) else str(a) for a in arguments)
-    return f"{fault}\nfor {kinds}\n{program}".removesuffix(HELPER)
+    return f"{fault}\nfor {kinds}\n{program}".removesuffix(HELPERS)
 
 
 @pytest.mark.parametrize("first", range(START, STOP, BATCH))

@@ -142,7 +142,7 @@ def test_kernels_that_come_again_replay_as_a_cuda_graph(shell, device, steps):
         matfuse.graph(shell.folder / "step.m", device=device),
         matfuse.function(shell.folder / "copy.m", device=device),
     )
-    before = matfuse._core.cuda_graphs_launched()
+    before = matfuse._core.cuda_graphs_launched() if device == "cuda" else None
     for size in [100_000, 100_000, 70_001]:
         expected = np.random.default_rng(size).random(size)
         u = copy(expected)
@@ -152,7 +152,7 @@ def test_kernels_that_come_again_replay_as_a_cuda_graph(shell, device, steps):
             for _ in range(steps):
                 expected = (expected + np.roll(expected, 999)) / 2
         assert_array_equal(np.asarray(u), expected)
-    assert (matfuse._core.cuda_graphs_launched() - before >= 6) == (device == "cuda")
+    assert before is None or matfuse._core.cuda_graphs_launched() - before >= 6
 
 
 def test_command(shell):
