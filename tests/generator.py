@@ -152,7 +152,9 @@ class Generator:
     def binary(self, kind, shape, depth):
         other = kind if kind.endswith("64") else self.pick([kind, kind, "double"])
         # Adding 0 makes the sign of a zero certain.
-        forms = ["({} + {})", "({} - {})", "({} .* {})"] * 2 + ["({} ./ ({} + 0))", "min({}, {})", "max({}, {})"]
+        forms = ["({} + {})", "({} - {})", "({} .* {})"] * 2 + ["({} ./ ({} + 0))"]
+        if kind in (*FLOATS, other):  # Beside an integer, Octave takes NaN for 0.
+            forms += ["min({}, {})", "max({}, {})"]
         if self.chance(0.1):
             return code("({} .* {})", self.value(kind, shape, depth), self.operand("logical", shape, depth))
         parts = [self.value(kind, shape, depth), self.operand(other, shape, depth)]

@@ -57,7 +57,7 @@ def saved(folder, program):
 def run(file, arguments, device):
     try:
         results = matfuse.function(file, device=device)(*arguments)
-    except matfuse.Error as error:
+    except (matfuse.Error, RuntimeError) as error:  # The second is an internal error.
         return octave.Failure(str(error))
     return tuple(octave.as_matlab(np.asarray(result)) for result in results)
 

@@ -96,3 +96,14 @@ def test_sums_of_logicals_are_bytes(shell):
         f="function y = f(A)\ns = A + circshift(A, 1, 1) + circshift(A, -1, 1);\ny = s + circshift(s, 1, 2) > 3;"
     )
     assert "f64[" not in shell("explain", "f.m", "--args", "logical(:,:)", "--show", "plan")
+
+
+def test_a_stage_that_stays_only_for_its_checks(compiled):
+    function = compiled(
+        "y = f(A, B, n)",
+        "y = A; for t = 1:n, y(1:end - 1, 2:end) = t; unused = A(1 + mod(4 * ones(size(A) - 1), end) + B(1)); "
+        "y(2:end - 1, 3:end) = y(1:end - 2, 2:end - 1) / 2; end",
+    )
+    expected = np.ones((60, 70), order="F")
+    expected[:-1, 1:], expected[1:-1, 2:] = 3, 1.5
+    np.testing.assert_array_equal(np.asarray(function(np.ones((60, 70), order="F"), np.zeros(2), 3)), expected)

@@ -137,6 +137,7 @@ class Liveness {
 
   void mark_definition(Expr symbol) {
     for (const Expr extent : extents_of(symbol)) use(extent);
+    use(symbol.symbol().home);
     const auto found = definitions_.find(symbol);
     if (found == definitions_.end()) return;
     const auto [statement, label, slot] = found->second;
