@@ -86,3 +86,11 @@ def test_masked_out_indices_are_not_checked(compiled):
         function(k, x, np.append(keep, [False, True]))
     with pytest.raises(matfuse.Error, match="index must be a positive whole number"):
         function(k, x, k <= 50)
+
+
+def test_gather_from_an_array_that_is_known_to_be_empty(compiled):
+    function = compiled(
+        "b = f(a, b)",
+        "[m, n] = size(a); v = b(1, :, min(2:end+1, end)); for i = 1:m, b = max(v(1, :, [2:end, 1]), ones(1, n)); end",
+    )
+    assert function(np.ones((6, 0)), np.ones((1, 0, 6), order="F")).shape == (1, 0, 6)

@@ -60,3 +60,16 @@ def test_a_gpu_launches_nothing_for_each_step(code, shell):
     write(shell.folder / "f.m", code)
     report = json.loads(shell("explain", "f.m", "--args", "double, double(:,:)", "--target", "cuda", "--json"))
     assert not [kernel for kernel in report["kernels"] if kernel["launched_in_loop"] and kernel["device"] == "cuda"]
+
+
+@pytest.mark.parametrize("order", "FC")
+@pytest.mark.parametrize("shape", [(1, 1500, 2), (1, 30, 1, 5), (1, 1, 40), (20, 1, 1, 3)])
+def test_linear_store_keeps_the_shape_of_any_array(compiled, shape, order):
+    function = compiled("x = f(x, k)", "x(k) = -1;")
+    x = np.arange(np.prod(shape), dtype=float).reshape(shape, order="F")
+    k = np.array([2.0, 17, x.size])
+    np.testing.assert_array_equal(
+        np.asarray(function(x.copy(order), k)), np.where(np.isin(x + 1, k), -1, x), strict=True
+    )
+    with pytest.raises(matfuse.Error, match="no one way to grow"):
+        function(x.copy(order), k + 1)

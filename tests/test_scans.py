@@ -79,3 +79,16 @@ def test_check_fails_only_where_the_loop_would_make_it(order, compiled):
     x[20, 18] = -1
     with pytest.raises(matfuse.Error, match=r"f\.m:2:.*sqrt\(-1\)"):
         function(x)
+
+
+@pytest.mark.parametrize("row", ["1", "i"])
+@pytest.mark.parametrize("shape", [(9, 3, 2), (600, 70, 40)])
+def test_scan_in_a_loop_reads_what_earlier_passes_stored(compiled, shape, row):
+    function = compiled(
+        "b = f(b)", f"for i = 1:size(b, 1), b(i, :, end:-1:1) = cumsum(round(b({row}, :, :)), 2) / 2; end"
+    )
+    b = np.asfortranarray(np.random.default_rng(0).integers(9, size=shape), float)
+    expected = b.copy()
+    for i in range(len(b)):
+        expected[i, :, ::-1] = np.cumsum(np.floor(expected[i if row == "i" else 0] + 0.5), 0) / 2
+    np.testing.assert_array_equal(np.asarray(function(b)), expected)

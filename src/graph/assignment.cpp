@@ -130,15 +130,19 @@ class Assignment {
     if (count_ < x_.rank()) {
       const Expr length = shape.back();
       const Expr grows = ne(length, extents.back());
-      const Expr is_row = count_ == 1 ? (x_.shape[0] <= 1) & eq(x_.extent(2), 1) : b_.pool().boolean(false);
-      const Expr is_flat = eq(numel_of(Shape(x_.shape.begin() + count_, x_.shape.end())), 1);
+      const auto ends_before = [&](int first) {
+        return first == x_.rank() ? b_.pool().boolean(true)
+                                  : eq(numel_of(Shape(x_.shape.begin() + first, x_.shape.end())), 1);
+      };
+      const Expr is_row = count_ == 1 ? (x_.shape[0] <= 1) & ends_before(2) : b_.pool().boolean(false);
+      const Expr is_flat = ends_before(count_);
       b_.check(~grows | is_row | is_flat, Message("index ") << length << " is past the end of a " << x_.shape
                                                             << " array, which has no one way to grow");
       shape.back() =
           select(is_row, select(grows, like(length, 1), x_.shape[0]), select(is_flat, length, x_.shape[count_ - 1]));
       shape.insert(shape.end(), x_.shape.begin() + count_, x_.shape.end());
       if (count_ == 1) shape[1] = select(is_row & (grows | eq(x_.shape[0], 1)), length, shape[1]);
-      if (count_ == 1 && shape[0].is(1)) x_ = reshape(b_, x_, {shape[0], x_.numel()});
+      if (count_ == 1 && shape[0].is(1) && !x_.shape[0].is(1)) x_ = reshape(b_, x_, {shape[0], x_.numel()});
     }
     x_ = grow(b_, x_, shape, axis);
   }

@@ -31,7 +31,7 @@ Value from_registers(Element type, Value table, Value count, int most, Value off
     return convert(entry, b.emit(Opcode::Load, row, is_whole ? Values{start} : Values{start, places < count}, hints));
   };
   Values found;
-  for (int first = 0; first < most; first += pair)
+  for (int first = 0; first < std::max(most, 1); first += pair)
     found.push_back(b.emit(Opcode::Permute, index.type(), {index, part(first), part(first + pair / 2)}));
   for (int bit = pair; found.size() > 1; bit *= 2) {
     const Value is_upper = ne(index & bit, 0);

@@ -99,6 +99,17 @@ class Versions {
     }
   }
 
+  // Such as a scan's kernel, whose body may read the array but makes no version of it.
+  void only_reads(Statement& statement, Expr current) {
+    for_each_operand(statement, [&](Expr& e) { are_linear &= !all.contains(e); });
+    for_each_region(statement, [&](Region& body) {
+      for (Statement& inner : body) {
+        for_each_operand(inner, [&](Expr& e) { note_reads(e, current); });
+        only_reads(inner, current);
+      }
+    });
+  }
+
   Expr follow_nested(Statement& statement, Expr current) {
     return std::visit(
         [&](auto& node) {
@@ -112,7 +123,7 @@ class Versions {
             for_each_region(statement, [&](Region& inner) { follow(inner, inside); });
             return slot ? node.results[*slot] : current;
           } else {
-            for_each_operand(statement, [&](Expr& e) { are_linear &= !all.contains(e); });
+            only_reads(statement, current);
             return current;
           }
         },

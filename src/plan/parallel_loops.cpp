@@ -26,7 +26,7 @@ struct Needs {
     ExprSet inner = symbols_defined(loop.body);
     inner.insert(loop.counter);
     for_each_statement(loop.body, [&](Statement& statement) {
-      host |= statement.as<LibraryCall>() || statement.as<Call>() || statement.as<Grow>();
+      host |= statement.as<LibraryCall>() || statement.as<Call>() || statement.as<Grow>() || statement.as<Kernel>();
       ordered_maps |= statement.as<Map>() != nullptr && statement.as<Map>()->is_ordered;
     });
     for (const Expr symbol : inner) {
@@ -46,7 +46,7 @@ struct Needs {
   }
 
   Expr local_bytes;
-  bool host = false;  ///< Libraries, calls, or memory whose size the host cannot tell beforehand.
+  bool host = false;  ///< Libraries, calls, kernels, or memory whose size the host cannot tell beforehand.
   bool long_maps = false;
   bool uneven_maps = false;  ///< Their lengths differ from pass to pass.
   bool ordered_maps = false;
