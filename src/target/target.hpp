@@ -13,9 +13,6 @@ struct Image {
   std::uint32_t entry_offset = 0;
 };
 
-/// The oldest GPUs that modules run on. The driver compiles the PTX for the one that is present.
-inline constexpr int kDefaultSm = 75;
-
 Image compile_host(const loop::Unit& unit, Isa isa);
 std::string compile_ptx(const loop::Unit& unit, int sm);
 format::Shaders compile_spirv(const loop::Program& program, int warp_size);
