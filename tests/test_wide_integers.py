@@ -63,3 +63,34 @@ def test_comparisons_are_exact(tmp_path, device, kind, symbol):
     a, b = both_ways(tmp_path, device, kind, symbol)(n, d)
     np.testing.assert_array_equal(np.asarray(a), COMPARISONS[symbol](n.astype(object), d.astype(object)))
     np.testing.assert_array_equal(np.asarray(b), COMPARISONS[symbol](d.astype(object), n.astype(object)))
+
+
+@pytest.mark.parametrize("kind", ["int64", "uint64"])
+def test_ranges(tmp_path, device, kind):
+    (tmp_path / "f.m").write_text("function [y, n] = f(a, s, z)\ny = a:s:z; n = 0 * a; for k = y, n = k; end")
+    f = matfuse.function(tmp_path / "f.m", device=device, args=f"{kind}, double, {kind}")
+    low, high, far = np.iinfo(kind).min, np.iinfo(kind).max, 2**60
+    cases = [(far + 1, 2, far + 8), (far + 7, -3, far), (high - 2, 1, high), (low, 2**62, high), (high, -(2**63), low)]
+    for first, step, last in [*cases, (far + 1, 1, far), (far, -1, far + 1), (far, 5, far)]:
+        expected = list(range(first, last + (1 if step > 0 else -1), step))
+        y, n = map(np.asarray, f(first, step, last))
+        assert (y.dtype, y.tolist(), n) == (kind, [expected], expected[-1] if expected else 0)
+    assert f(far, 0, far + 1)[0].shape == (1, 0)
+    for arguments, message in [((far, 0.5, far + 1), "whole numbers"), ((low, 1, high), "too large")]:
+        with pytest.raises(matfuse.Error, match=message):
+            f(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("int64(9007199254740993):int64(9007199254740995)", [[2**53 + 1, 2**53 + 2, 2**53 + 3]]),
+        ("int64(x):64.5", [[62, 63, 64]]),
+        ("uint64(x - 60):-1:-3", [[2, 1, 0]]),
+        ("nchoosek(int64(x), 31)", math.comb(62, 31)),
+        ("nchoosek(uint64(x + 5), 33)", math.comb(67, 33)),
+        ("nchoosek(uint64(x + 50), 56)", 2**64 - 1),
+    ],
+)
+def test_whole_numbers_past_flintmax(evaluate, code, expected):
+    assert evaluate(code, 62.0).tolist() == expected

@@ -7,6 +7,7 @@
 #include "graph/elementwise.hpp"
 #include "graph/indexing.hpp"
 #include "graph/integers.hpp"
+#include "graph/wide_integers.hpp"
 #include "scalar/interval.hpp"
 #include "view/layout.hpp"
 
@@ -266,6 +267,12 @@ Tensor range(Builder& b, const Tensor& first, const Tensor& step, const Tensor& 
   const bool is_whole =
       start && stride &&
       (as_exact_integer(values[2]) || !(is_beyond(start, kLargest) || is_beyond(stride, kLongestStep)));
+  if (!is_whole && is_integer(type) && size_of(element_of(type)) == 8) {
+    const auto operand = [&](const Tensor& x) {
+      return b.let(cast(x.type == type ? element_of(type) : working, x.at(b.pool().integer(0)).re));
+    };
+    return wide_range(b, type, operand(first), operand(step), operand(last));
+  }
   const Tensor result =
       is_whole ? whole_range(b, start, stride, values[2], end)
                : fractional_range(b, is_float(type) ? type : Class::Double, values[0], values[1], values[2]);

@@ -1,6 +1,8 @@
 #include "graph/wide_integers.hpp"
 
+#include "graph/arithmetic.hpp"
 #include "graph/elementwise.hpp"
+#include "graph/shaping.hpp"
 
 namespace matfuse::graph {
 namespace {
@@ -89,6 +91,27 @@ Expr rounded_quotient(Expr x, Expr y) {
 
 Expr extended_arithmetic(PrimitiveOp op, Element type, Expr x, Expr y) {
   return rounded(type, combine(op, pair_of(x), pair_of(y)));
+}
+
+Tensor wide_range(Builder& b, Class type, Expr first, Expr step, Expr last) {
+  const Element element = element_of(type);
+  const auto bits_as = [](Element to, Expr x) { return x.type() == to ? x : apply(Op::Bitcast, to, {x}); };
+  for (const Expr x : {first, step}) {
+    if (is_float(x.type())) b.check(eq(floor(x), x), Message("a range of integers needs whole numbers, not ") << x);
+  }
+  const Expr falls = step < 0;
+  const Expr stride = is_float(step.type()) ? cast(Element::U64, abs(step)) : magnitude(step);
+  const Expr end = is_float(last.type()) ? select(falls, apply(Op::Ceil, {last}), floor(last)) : last;
+  const Expr from = bits_as(Element::U64, cast(element, first));
+  const Expr to = bits_as(Element::U64, cast(element, end));
+  const Expr is_empty =
+      eq(stride, 0) | select(falls, compare_mixed(Op::Lt, first, last), compare_mixed(Op::Lt, last, first));
+  const Expr count = convert(Element::F64, select(falls, from - to, to - from) / max(stride, 1)) + 1;
+  const Shape shape{b.pool().integer(1), to_extent(b, b.let(select(is_empty, like(count, 0), count)))};
+  const Expr change = b.let(select(falls, 0 - stride, stride));
+  return b.tabulate(type, shape, [&, start = b.let(from)](const Exprs& i) {
+    return Number{bits_as(element, start + bits_as(Element::U64, i[1]) * change)};
+  });
 }
 
 }  // namespace matfuse::graph

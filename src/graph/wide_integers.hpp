@@ -13,4 +13,7 @@ Expr rounded_quotient(Expr x, Expr y);
 /// Add, Sub, ElemMul or ElemDiv of an integer of `type` and a float. It is computed in two doubles, and rounded once.
 Expr extended_arithmetic(PrimitiveOp op, Element type, Expr x, Expr y);
 
+/// first:step:last in a 64-bit `type`. Each operand has that type or is a float other than NaN.
+Tensor wide_range(Builder& b, Class type, Expr first, Expr step, Expr last);
+
 }  // namespace matfuse::graph

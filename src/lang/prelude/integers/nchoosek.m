@@ -9,9 +9,21 @@ elseif ~isscalar(n)
 elseif __whole_scalar(n, 'the number of things') < k
     error('nchoosek cannot choose %d of %d things', k, n(1));
 elseif __known(isscalar(n))
-    y = cast(count(double(n), k), type);
+    y = count_in(type, double(n), k);
 else
-    y = cast(count(double(real(n(1))), k), class(n));
+    y = count_in(class(n), double(real(n(1))), k);
+end
+end
+
+function y = count_in(type, n, k)
+if ~any(strcmp(type, {'int64', 'uint64'}))
+    y = cast(count(n, k), type);
+    return
+end
+y = ones(type);
+for step = 1:min(k, n - k)
+    common = double(gcd(y, cast(step, type)));
+    y = __select(y == intmax(type), y, (y / common) * cast((n - step + 1) / (step / common), type));
 end
 end
 
