@@ -7,7 +7,7 @@ namespace {
 
 constexpr int kShallowLoops = 3;
 constexpr int kFewBuilds = 64;
-constexpr int kMostBuilds = 10'000;
+constexpr int kMostBuilds = 2000;
 
 // Makes `value` differ in what `to` differs from `from`. The result is good only for widening a Form.
 void vary(Value& value, const Value& from, const Value& to) {
