@@ -122,3 +122,17 @@ def test_large_factors_give_back_the_matrix(program, is_complex):
 def test_warns_where_the_solution_is_not_unique(program, capfd, body, a, warning):
     matfuse.function(program("y", body))(a)
     assert re.search(warning, capfd.readouterr().err)
+
+
+@pytest.mark.parametrize("order", "FC")
+@pytest.mark.parametrize(
+    ("of_a", "of_b"), [((70,), (70,)), ((3,), ()), ((), (9,)), ((0,), (0,)), ((2, 1), (1, 3)), ((), (2, 3))]
+)
+def test_products_of_many_pages(compiled, of_a, of_b, order):
+    a = np.asarray(RANDOM.integers(-9, 9, (33, 20, *of_a)), np.float32, order)
+    b = np.asarray(RANDOM.integers(-9, 9, (33, 17, *of_b)), np.float64, order)
+    f = compiled("[y, z] = f(a, b)", "y = pagemtimes(a, 'transpose', b, 'none'); z = pagemtimes(b, 'none', y, 'transpose');")
+    y, z = map(np.asarray, f(a, b))
+    assert y.dtype == z.dtype == np.float32
+    np.testing.assert_array_equal(y, np.einsum("ki...,kj...->ij...", a, b))
+    np.testing.assert_array_equal(z, np.einsum("ik...,jk...->ij...", b, y))

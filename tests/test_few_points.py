@@ -39,3 +39,24 @@ def test_totals_of_one_chunk_and_of_several(compiled, length):
     x = np.random.default_rng(length).integers(0, 50, length).astype(float)
     totals = compiled("y = f(x, n)", "[v, k] = max(x); y = [mean(x) * exp(n), v, k];")
     assert_allclose(np.asarray(totals(x, 0)), [x.mean(), x.max(), x.argmax() + 1], rtol=1e-13)
+
+
+@pytest.mark.parametrize("order", "FC")
+@pytest.mark.parametrize("shape", [(6, 30_001), (300, 70), (5000, 50), (50, 5000)])
+def test_a_reduction_that_uses_another(compiled, shape, order):
+    x = np.asarray(np.random.default_rng(0).integers(0, 99, shape), float, order)
+    spread = compiled("y = f(x)", "y = sum(abs(x - sum(x == max(x, [], 2), 2)), 2);")
+    assert_array_equal(np.asarray(spread(x))[:, 0], abs(x - (x == x.max(1)[:, None]).sum(1)[:, None]).sum(1))
+    total = compiled("y = f(x)", "y = sum(sum(x - max(x, [], 1), 1));")
+    assert total(x) == (x - x.max(0)).sum()
+
+
+@pytest.mark.parametrize("order", "FC")
+@pytest.mark.parametrize("shape", [(7, 3001), (3001, 7), (2, 5), (5, 1)])
+def test_the_few_least_of_each_column(compiled, shape, order):
+    x = np.asarray(np.random.default_rng(0).choice([-np.inf, -1, 0, 2, np.inf, np.nan], shape), order=order)
+    for name, keys in [("mink", x), ("maxk", -x)]:
+        values, positions = compiled("[y, k] = f(x)", f"[y, k] = {name}(x, 4, 1);")(x)
+        expected = np.argsort(keys, 0, kind="stable")[:4]
+        assert_array_equal(np.asarray(positions).reshape(expected.shape), expected + 1)
+        assert_array_equal(np.asarray(values).reshape(expected.shape), np.take_along_axis(x, expected, 0))

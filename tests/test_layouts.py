@@ -109,3 +109,13 @@ def test_declared_order_spares_a_variant_and_excludes_no_array(shell, tmp_path):
 def test_wrong_view_is_refused(text, message):
     with pytest.raises(matfuse.Error, match=message):
         matfuse.View(text, np.zeros((4, 6), np.float32))
+
+
+@pytest.mark.parametrize("order", "FC")
+@pytest.mark.parametrize("rows", [2, 3, 8])
+def test_a_store_to_every_other_row(compiled, rows, order):
+    x = np.asarray(np.arange(rows * 35.0).reshape(rows, 5, 7), order=order)
+    expected = x.copy()
+    expected[::2] = x[::2] * x[1::2]
+    f = compiled("x = f(x)", "x(1:2:end, :, :) = x(1:2:end, :, :) .* x(2:2:end, :, :);")
+    np.testing.assert_array_equal(np.asarray(f(x)), expected)

@@ -123,7 +123,7 @@ std::vector<std::string> libraries_used(graph::Function& function, const plan::M
     const auto* call = statement.as<graph::LibraryCall>();
     if (call == nullptr || abi::info(call->routine).library.empty()) return;
     uses_blas = true;
-    only_multiplies &= call->routine == abi::Routine::Multiply;
+    only_multiplies &= is_product(call->routine);
   });
   if (!uses_blas) return {};
   return {std::string(only_multiplies && machine.device == Device::Cuda ? abi::kDeviceBlas : abi::kHostBlas)};

@@ -50,6 +50,9 @@ enum class Routine : std::uint8_t {
   /// batch varies faster than the transformed axes, its size, how many axes there are, and their lengths, fastest
   /// first.
   Transform,
+  /// (A, B) -> the product of each pair of real pages. Numbers: m, n, k, whether those of A are transposed, the same of
+  /// B, and how many pages A has and B has; k is not 0. A single page goes with every page of the other.
+  MultiplyPages,
 };
 
 inline constexpr int kAdjoint = 2;
@@ -60,6 +63,8 @@ inline constexpr int kFromDevice = 0x80;
 /// The spectrum of real data is cut to the first n / 2 + 1 places of its fastest axis.
 enum class Direction : std::uint8_t { Forward, Inverse, FromReal, ToReal };
 inline constexpr int kMostTransformedAxes = 3;
+
+constexpr bool is_product(Routine routine) { return routine == Routine::Multiply || routine == Routine::MultiplyPages; }
 
 /// Those that a GPU's library has.
 constexpr bool is_factorisation(Routine routine) {
@@ -106,6 +111,7 @@ inline constexpr auto kRoutines = std::to_array<RoutineInfo>({
     {"select", "", false},
     {"reinterpret", "", false},
     {"transform", "", false},
+    {"pagemtimes", kHostBlas, false},
 });
 
 constexpr const RoutineInfo& info(Routine routine) { return kRoutines[static_cast<int>(routine)]; }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <numeric>
 #include "graph/elementwise.hpp"
 #include "graph/indexing.hpp"
 #include "graph/shaping.hpp"
@@ -87,9 +88,14 @@ class Assignment {
     b_.check(fits | eq(value_.numel(), 1) | are_empty, mismatch);
     if (count_ > 1) is_void_ = are_empty & ~agree_without_ones(target, source, rank);
     const auto is_long = [](Expr extent) { return extent.is(1) || ne(extent, 1).is(1); };
-    is_aligned_ = stored_extents(target).size() == stored_extents(source).size() &&
-                  std::ranges::all_of(target, is_long) && std::ranges::all_of(source, is_long) &&
-                  (count_ > 1 || stored_extents(source).size() == 1);
+    const bool are_long = std::ranges::all_of(target, is_long) && std::ranges::all_of(source, is_long);
+    target = stored_extents(target);
+    source = stored_extents(source);
+    if (target.size() != source.size() || (count_ == 1 && source.size() != 1)) return;
+    // Shapes with as many elements cannot differ along just one axis.
+    const int differing =
+        std::transform_reduce(target.begin(), target.end(), source.begin(), 0, std::plus(), std::not_equal_to());
+    is_aligned_ = are_long || (differing == 1 && std::ranges::any_of(source, is_long));
   }
 
   Expr grown_extent(int axis, Expr extent) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/tensor.hpp"
 #include "graph/traverse.hpp"
 #include "plan/access.hpp"
 #include "plan/cost.hpp"
@@ -32,9 +33,8 @@ Chunks cut(const Machine& machine, const Map& map, Expr reduction, bool lanes_ac
   const Expr inner = inner_length(reduction[1]);
   const Expr points = max(scalar::product(extent.pool(), extents_of(map)), 1);
   Expr wanted = ceil_quot(like(extent, machine.wanted_items(lanes_across)), points);
-  constexpr double kMostCombinedSerially = 256;
-  if (!map.axes.empty() && !(machine.is_gpu() && lanes_across && !inner.is(1)))
-    wanted = min(wanted, like(wanted, kMostCombinedSerially));
+  constexpr double kMostForEachPoint = 256;
+  if (!map.axes.empty() && !(machine.is_gpu() && lanes_across)) wanted = min(wanted, like(wanted, kMostForEachPoint));
   // Each line costs a GPU's team a merge, however short it is.
   const double shortest = machine.shortest_chunk(lanes_across || (machine.is_gpu() && !inner.is(1)));
   const Expr count = max(min(wanted, quot(extent * inner, like(extent, shortest))), 1);
@@ -124,6 +124,34 @@ Exprs outer_reductions(const Map& map) {
   };
   for (const Output& output : map.outputs) scalar::walk(output.value, seen, enter);
   return reductions;
+}
+
+Map take_inner_reductions(Function& function, Map& map) {
+  const std::uint32_t axes = (1U << map.axes.size()) - 1;
+  bool hides_axis = false;
+  for (const Output& output : map.outputs) {
+    scalar::walk(output.value, [&](Expr e) {
+      hides_axis |= e.is(Kind::Reduce) && (e[0]->levels & axes) != 0;
+      return (e->traits & scalar::kReduces) != 0;
+    });
+  }
+  Map inner{map.axes, {}};
+  ExprSet seen;
+  scalar::Rewriter rewriter;
+  const std::function<bool(Expr)> enter = [&](Expr e) {
+    if (e.is(Kind::Cond)) scalar::walk(e[0], seen, enter);
+    if (!e.is(Kind::Reduce) || (e->levels & ~axes) != 0)
+      return !e.is(Kind::Cond) && (e->traits & scalar::kReduces) != 0;
+    if (e[0][0]->levels != 0 || e[0][0]->range.high <= kMostInRegisters) return false;
+    const Expr array = function.pool->symbol(e.type(), extents_of(map), e->range);
+    array.symbol().strides = view::dense_strides(extents_of(map), function.order);
+    inner.outputs.push_back({array, {}, map.axes, e});
+    rewriter.replace(e, read(array, map.axes));
+    return false;
+  };
+  for (const Expr reduction : hides_axis ? Exprs() : outer_reductions(map)) scalar::walk(reduction[1], seen, enter);
+  for (Output& output : map.outputs) output.value = rewriter(output.value);
+  return inner;
 }
 
 void reduce_in_chunks(Function& function, const Machine& machine, Map& map, Lanes lanes, int site, Region& kernels) {

@@ -13,4 +13,8 @@ graph::Exprs outer_reductions(const graph::Map& map);
 void reduce_in_chunks(graph::Function& function, const Machine& machine, graph::Map& map, graph::Lanes lanes, int site,
                       graph::Region& kernels);
 
+/// A reduction inside another, such as the maximum in sum(exp(x - max(x))), would be repeated in each chunk. Returns a
+/// map of those, which `map` then reads. It has no outputs if there are none.
+graph::Map take_inner_reductions(graph::Function& function, graph::Map& map);
+
 }  // namespace matfuse::plan

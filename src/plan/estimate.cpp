@@ -124,10 +124,10 @@ class Estimator {
       }
     }
     const bool is_algebra = !abi::info(call.routine).library.empty();
-    const bool is_product = call.routine == abi::Routine::Multiply;
-    work.items = is_product
-                     ? values_.count(call.numbers[0]) * values_.count(call.numbers[1]) * values_.count(call.numbers[2])
-                     : 4 * largest * (is_algebra ? std::sqrt(largest) : std::log2(largest));
+    const bool is_product = abi::is_product(call.routine);
+    work.items = is_product ? values_.count(element_count(call.results[0])) / (call.is_complex ? 2 : 1) *
+                                  values_.count(call.numbers[2])
+                            : 4 * largest * (is_algebra ? std::sqrt(largest) : std::log2(largest));
     if (!machine_.is_gpu() || abi::info(call.routine).has_effect) return add_work(on_cpu(work));
     launch(is_product ? 1 : kLibraryLaunches);
     add_work(on_gpu(work, 1) / (is_product ? 1 : kLibraryShare));

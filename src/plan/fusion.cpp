@@ -22,6 +22,7 @@ constexpr int kOuterProductBudget = 400;  // An array larger than all its inputs
 constexpr int kReductionCost = 1000;
 constexpr std::uint32_t kDeepestExpression = 600;
 constexpr std::size_t kMostOutputs = 8;
+constexpr double kLongReduction = 24;
 
 /// A statement that stays.
 struct Root {
@@ -94,6 +95,30 @@ bool repeats(const Use& use) {
     is_one_to_one &= std::popcount(index->levels) <= 1;
   }
   return !is_one_to_one && !scalar::is_non_negative(element_count(read[0]) - evaluations);
+}
+
+bool is_in_total(const Use& use) {
+  const auto* map = use.place.root->statement->as<Map>();
+  return map != nullptr && is_let(*map) && use.place.loops.size() == 1;
+}
+
+// A total reads x(:) in the order of x's memory. The maps in a branch have yet to be fused into its totals.
+bool is_flattened_for_totals(const Output& output, const std::vector<Use>& uses) {
+  const auto may_be_total = [](const Use& use) {
+    auto* branch = use.place.root->statement->as<If>();
+    return branch != nullptr ? !has_loop(branch->then) && !has_loop(branch->otherwise) : is_in_total(use);
+  };
+  return output.value.is(Kind::Read) && output.at.size() == 1 && std::ranges::all_of(uses, may_be_total) &&
+         std::ranges::all_of(indices_of(output.value), [](Expr index) { return index->traits == 0; });
+}
+
+bool has_long_reduction(Expr value, double shortest) {
+  bool found = false;
+  scalar::walk(value, [&](Expr e) {
+    found |= e.is(Kind::Reduce) && e[0][0]->range.high >= shortest;
+    return (e->traits & scalar::kReduces) != 0;
+  });
+  return found;
 }
 
 bool covers(const Use& use) {
@@ -234,7 +259,9 @@ class RegionFuser {
     // A slice of what others read too is best read in place, even if that keeps the whole in memory.
     const bool is_shared_slice = output.value.is(Kind::Read) && readers_[output.value[0]] > 1 &&
                                  std::ranges::all_of(indices_of(output.value), is_plain_index);
-    if (weight.cost <= kViewCost || is_shared_slice) return "";
+    if (weight.cost <= kViewCost || is_shared_slice || is_flattened_for_totals(output, uses)) return "";
+    if (is_gpu_ && output.at.size() == 1 && any(is_in_total) && has_long_reduction(output.value, kLongReduction))
+      return "a total of long reductions would leave too few threads for each";
     if (any([](const Use& use) { return use.place.is_nested; })) return "it is used inside a loop or a branch";
     if (any(repeats)) return "each element is used many times";
     const auto count = std::ranges::count_if(uses, [](const Use& use) { return !use.place.loops.empty(); }) -

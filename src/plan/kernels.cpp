@@ -148,11 +148,9 @@ class KernelFormer {
 
   Region in_chunks(Map map, Lanes lanes) {
     Region region;
-    const bool is_nested =
-        std::ranges::any_of(outer_reductions(map), [](Expr e) { return (e[1]->traits & scalar::kReduces) != 0; });
     reduce_in_chunks(function_, machine_, map, lanes, site_, region);
     const Exprs combined = outer_reductions(map);
-    if (!map.axes.empty() && machine_.is_gpu() && (lanes == Lanes::WithinItem || is_nested) && !combined.empty()) {
+    if (!map.axes.empty() && machine_.is_gpu() && !combined.empty()) {
       // Where there are many chunks there are few points.
       region.splice(region.end(), launch(std::move(map), Lanes::WithinItem, combined[0][0][0]));
     } else if (!map.axes.empty()) {
@@ -164,6 +162,25 @@ class KernelFormer {
       region.push_back({std::move(map), site_});
     }
     return region;
+  }
+
+  Region after_inner_reductions(Map map, Lanes lanes) {
+    Map inner = take_inner_reductions(function_, map);
+    if (inner.outputs.empty()) return in_chunks(std::move(map), lanes);
+    const bool is_alike = outer_reductions(inner)[0][0][0] == outer_reductions(map)[0][0][0];
+    Region region = is_alike ? after_inner_reductions(std::move(inner), lanes) : kernels_for(inner);
+    region.splice(region.end(), in_chunks(std::move(map), lanes));
+    return region;
+  }
+
+  // Reductions that use one another's results share a pass over memory, if there are enough points without chunks.
+  Region long_reductions(const Map& map, Expr span, const Exprs& results) {
+    const Lanes lanes = span ? Lanes::WithinItem : Lanes::AcrossItems;
+    const Version chunked = [&](const Exprs& own) { return after_inner_reductions(with_results(map, own), lanes); };
+    if (Map trial = map; take_inner_reductions(function_, trial).outputs.empty()) return chunked(results);
+    const Version whole = [&](const Exprs& own) { return launch(with_results(map, own), lanes, span); };
+    const double enough = span ? machine_.fewest_items() : machine_.wanted_items(true);
+    return choose_version(function_, site_, results, scalar::product(pool_, extents_of(map)) >= enough, whole, chunked);
   }
 
   // With lanes across items. A second kernel would then only copy the results of the first.
@@ -214,9 +231,7 @@ class KernelFormer {
     Expr is_short = (span ? span : reductions[0][0][0]) < machine_.shortest_span();
     if (machine_.is_gpu() && !span) is_short = is_short | is_one_chunk_across(map, reductions);
     if (is_seldom_short_ && !is_short.is(1)) is_short = pool_.boolean(false);
-    const Version as_long = [&](const Exprs& own) {
-      return in_chunks(with_results(map, own), span ? Lanes::WithinItem : Lanes::AcrossItems);
-    };
+    const Version as_long = [&](const Exprs& own) { return long_reductions(map, span, own); };
     // Lanes within an item must combine their parts, which costs as much as some hundreds of terms.
     constexpr double kModerateSpan = 512;
     const Expr transposes = span && trial.counters.size() > 1 ? pays_to_transpose(trial) & (span < kModerateSpan) &
@@ -244,7 +259,7 @@ class KernelFormer {
     const Expr pays = (points <= kFewPoints) & (extent >= machine_.shortest_span()) &
                       (span ? span < machine_.shortest_span() : points * extent <= kFewTerms);
     const Version spread = [&](const Exprs& own) {
-      return span ? in_chunks(with_results(map, own), Lanes::AcrossItems)
+      return span ? after_inner_reductions(with_results(map, own), Lanes::AcrossItems)
                   : launch(with_results(map, own), Lanes::WithinItem, extent);
     };
     return choose_version(function_, site_, results, pays, spread, usual);

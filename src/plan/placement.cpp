@@ -34,7 +34,7 @@ bool becomes_kernels(abi::Routine routine) {
 }
 
 bool suits_device(const LibraryCall& call) {
-  const bool is_known = call.routine == abi::Routine::Multiply || call.routine == abi::Routine::Transform ||
+  const bool is_known = is_product(call.routine) || call.routine == abi::Routine::Transform ||
                         is_factorisation(call.routine) || becomes_kernels(call.routine);
   return is_known &&
          std::ranges::any_of(call.arrays, [](Expr array) { return element_count(array)->range.high > kMostOnHost; });
@@ -109,7 +109,7 @@ Expr is_large(const LibraryCall& call, const ExprSet& unknown) {
   const Expr elements = size(element_count(call.arrays[0]));
   if (becomes_kernels(call.routine)) return elements >= kLeastSorted;
   if (call.routine == abi::Routine::Transform) return elements >= kLeastTransform;
-  if (call.routine == abi::Routine::Multiply) return elements * size(call.numbers[1]) >= kLeastProduct;
+  if (is_product(call.routine)) return elements * size(call.numbers[1]) >= kLeastProduct;
   const Expr rows = size(call.numbers[0]);
   return elements * min(rows, elements / rows) >= abi::kLeastFactoredOnDevice;
 }

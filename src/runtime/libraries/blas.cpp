@@ -7,6 +7,7 @@ namespace matfuse::runtime::blas {
 namespace {
 
 constexpr const char* kFile = "libopenblas.so.0";
+constexpr double kMostCallers = 64;  // OpenBLAS keeps memory for only so many.
 
 const SharedLibrary& library() {
   static const SharedLibrary openblas(kFile, "dense algebra needs OpenBLAS: install it (Debian: libopenblas0-pthread)");
@@ -83,7 +84,6 @@ struct Product {
 
   void compute() const {
     constexpr double kLeastPart = 1.5e5;
-    constexpr double kMostCallers = 64;  // OpenBLAS keeps memory for only so many.
     const double work = (kIsComplex<T> ? 4.0 : 1.0) * a.rows * a.columns * b.columns;
     if (work < 2 * kLeastPart) return compute_part(0, 1);
     const auto parts =
@@ -155,6 +155,15 @@ void multiply_into(const Factor<T>& a, const Factor<T>& b, T* c) {
   if (is_hermitian) mirror_upper(c, m);
 }
 
+// The threads take whole pages if there are enough to go round, and else share each.
+void for_each_page(std::int64_t count, double work_each, const std::function<void(std::int64_t)>& multiply) {
+  const auto parts = count < 4 * free_threads() ? 1 : std::min(count, static_cast<std::int64_t>(kMostCallers));
+  const auto run = [&](std::int64_t first, std::int64_t last) {
+    for (std::int64_t page = first * count / parts; page < last * count / parts; ++page) multiply(page);
+  };
+  parts == 1 ? run(0, 1) : share(parts, work_each * static_cast<double>(count), run);
+}
+
 }  // namespace
 
 [[gnu::noinline]] void* find_routine(std::atomic<void*>& known, char prefix, const char* name) {
@@ -179,14 +188,17 @@ ThreadLimit::~ThreadLimit() {
   if (is_limited_) limit_threads(false);
 }
 
-void multiply(const RoutineCall& call) {
+void multiply(const RoutineCall& call, Pages pages) {
   const ThreadLimit limit({});
   with_element_type(call, 2, [&]<class T>(const Operands<T>& operands) {
     const int m = operands.extent(0);
     const int n = operands.extent(1);
     const int k = operands.extent(2);
     const auto run = [&](const T* a, const T* b, T* c) {
-      multiply_into<T>({a, m, k, operands.flag(3)}, {b, k, n, operands.flag(4)}, c);
+      for_each_page(pages.count(), 1.0 * m * n * k, [&](std::int64_t page) {
+        multiply_into<T>({a + (pages.of_a == 1 ? 0 : page) * m * k, m, k, operands.flag(3)},
+                         {b + (pages.of_b == 1 ? 0 : page) * k * n, k, n, operands.flag(4)}, c + page * m * n);
+      });
     };
     const auto is_adjoint = [&](int i) { return kIsComplex<T> && call.numbers[3 + i] == abi::kAdjoint; };
     if (call.is_complex == kIsComplex<T> && !is_adjoint(0) && !is_adjoint(1))

@@ -10,7 +10,7 @@ namespace matfuse::runtime::blas {
 /// Throws an Error that names the library if it is not installed.
 void open();
 bool is_installed();
-void multiply(const RoutineCall& call);
+void multiply(const RoutineCall& call, Pages pages);
 
 // linear_systems.cpp
 void solve(const RoutineCall& call);

@@ -25,6 +25,10 @@ void copy_whole(Buffer& from, Buffer& to) {
       : copy_bytes(to.host(Access::Overwrite), from.host(Access::Read), to.bytes());
 }
 
+Pages pages_of(abi::Routine product, const RoutineCall& call) {
+  return product == abi::Routine::Multiply ? Pages{} : Pages{call.numbers[5], call.numbers[6]};
+}
+
 }  // namespace
 
 int RoutineCall::extent(int i) const {
@@ -34,17 +38,18 @@ int RoutineCall::extent(int i) const {
 }
 
 bool enqueue_routine(abi::Routine routine, const RoutineCall& call) {
-  return routine == abi::Routine::Multiply ? cuda::multiply(call)
-                                           : routine == abi::Routine::Transform && cuda::transform(call);
+  return is_product(routine) ? cuda::multiply(call, pages_of(routine, call))
+                             : routine == abi::Routine::Transform && cuda::transform(call);
 }
 
 void run_routine(abi::Routine routine, const RoutineCall& call, Caller caller) {
   if (caller == Caller::Gpu && abi::is_factorisation(routine) && cuda::factor(routine, call)) return;
   switch (routine) {
     case abi::Routine::Multiply:
+    case abi::Routine::MultiplyPages:
       return caller != Caller::Cpu && !blas::is_installed() && cuda::Library::blas() != nullptr
-                 ? cuda::multiply_for_host(call)
-                 : blas::multiply(call);
+                 ? cuda::multiply_for_host(call, pages_of(routine, call))
+                 : blas::multiply(call, pages_of(routine, call));
     case abi::Routine::Transform: return transform_on_host(call);
     case abi::Routine::Solve: return blas::solve(call);
     case abi::Routine::Eigen: return blas::eigensystem(call);

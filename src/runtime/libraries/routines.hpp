@@ -29,6 +29,14 @@ struct RoutineCall {
   }
 };
 
+/// Of the factors of a product.
+struct Pages {
+  std::int64_t of_a = 1;
+  std::int64_t of_b = 1;
+
+  std::int64_t count() const { return of_a == 1 ? of_b : of_a; }
+};
+
 /// Whether the device has been given the routine, without waiting for it.
 bool enqueue_routine(abi::Routine routine, const RoutineCall& call);
 

@@ -128,7 +128,7 @@ Library* Library::solver() {
 }
 
 int Library::try_call(const std::string& function, Words arguments, Words more) const {
-  constexpr std::size_t kMostArguments = 16;
+  constexpr std::size_t kMostArguments = 18;
   void* address = dlsym(file_, (kind_.prefix + function).c_str());
   if (address == nullptr) throw Error(std::string("lib") + kind_.name + " has no " + kind_.prefix + function);
   std::array<std::intptr_t, kMostArguments> words{};

@@ -7,13 +7,13 @@
 namespace matfuse::runtime::cuda {
 
 // These do not wait for the device.
-bool multiply(const RoutineCall& call);
+bool multiply(const RoutineCall& call, Pages pages);
 bool transform(const RoutineCall& call);
 
 /// The factorisations and what is solved by them.
 bool factor(abi::Routine routine, const RoutineCall& call);
 
 /// For code that runs on the host, where there is no OpenBLAS. The operands stay as they are, since tasks share them.
-void multiply_for_host(const RoutineCall& call);
+void multiply_for_host(const RoutineCall& call, Pages pages);
 
 }  // namespace matfuse::runtime::cuda
