@@ -131,7 +131,9 @@ def test_warns_where_the_solution_is_not_unique(program, capfd, body, a, warning
 def test_products_of_many_pages(compiled, of_a, of_b, order):
     a = np.asarray(RANDOM.integers(-9, 9, (33, 20, *of_a)), np.float32, order)
     b = np.asarray(RANDOM.integers(-9, 9, (33, 17, *of_b)), np.float64, order)
-    f = compiled("[y, z] = f(a, b)", "y = pagemtimes(a, 'transpose', b, 'none'); z = pagemtimes(b, 'none', y, 'transpose');")
+    f = compiled(
+        "[y, z] = f(a, b)", "y = pagemtimes(a, 'transpose', b, 'none'); z = pagemtimes(b, 'none', y, 'transpose');"
+    )
     y, z = map(np.asarray, f(a, b))
     assert y.dtype == z.dtype == np.float32
     np.testing.assert_array_equal(y, np.einsum("ki...,kj...->ij...", a, b))

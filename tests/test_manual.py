@@ -97,7 +97,9 @@ def run_cmake(shell, text):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_examples_run(page, shell, monkeypatch):
+def test_examples_run(page, shell, monkeypatch, sanitizer):
+    if sanitizer and page.stem == "octave":
+        pytest.skip("Octave has no sanitizer's library loaded")
     furnish(shell, page)
     monkeypatch.chdir(shell.folder)
     variables = {"matfuse": matfuse, "np": np, "x": np.ones(256, np.float32), "v": np.ones(256, np.float32)}

@@ -163,6 +163,12 @@ bool any_statement(Statement& statement, const std::function<bool(Statement&)>& 
   return found;
 }
 
+bool is_borrowed(const Function& function, Expr array) {
+  return std::ranges::any_of(function.parameters, [&](const Parameter& parameter) {
+    return parameter.array == array && !parameter.successor;
+  });
+}
+
 bool has_loop(Region& region) {
   bool found = false;
   for_each_statement(region, [&](Statement& statement) { found |= statement.as<Loop>() != nullptr; });

@@ -29,6 +29,8 @@ void for_each_node(Region& region, const std::function<void(Expr)>& visit);
 /// Whether the test holds for the statement or for one at any depth inside it.
 bool any_statement(Statement& statement, const std::function<bool(Statement&)>& test);
 bool has_loop(Region& region);
+/// An argument that is the caller's, so that a store goes to a copy of it.
+bool is_borrowed(const Function& function, Expr array);
 /// The exits at any depth of a statement, itself included, that lead past its end.
 std::vector<Exit*> outward_exits(Statement& statement);
 /// Whether a pass may be the last before the trips have run out.

@@ -124,7 +124,8 @@ bool Emitter::should_share(Expr index, const Exprs& bodies) {
   bool is_best = true;
   for (const Expr body : bodies) {
     scalar::walk(body, [&](Expr e) {
-      if (e.is(Kind::Reduce) && mentions(e, index)) is_best &= contiguity(e[0], {e[1]}) <= own;
+      if (e.is(Kind::Reduce) && mentions(e, index))
+        is_best &= contiguity(e[0], {e[1]}) <= own && !(is_team() && team().spans(e[0]) && !team().spans(index));
       return (e->traits & scalar::kReduces) != 0;
     });
   }

@@ -17,7 +17,9 @@ class Team : public GpuEmitter {
   /// Whether this thread makes the team's additions to a result.
   Value adds() const { return exists_ ? is_leader() & exists_ : is_leader(); }
   /// Whether the loop of `index` runs along the slices that are in registers.
-  bool holds(Expr index) const { return !slices_.empty() && index[0] == kernel_.span; }
+  bool holds(Expr index) const { return !slices_.empty() && spans(index); }
+  /// Whether the team has been sized for the loop of `index`.
+  bool spans(Expr index) const { return index[0] == kernel_.span; }
   /// Runs `body` on this thread's vectors of the indices in [begin, end). It evaluates `values`.
   void share(Expr index, const Exprs& values, Value begin, Value end, const std::function<void(Value)>& body);
   void merge(const Accumulator& total) const;

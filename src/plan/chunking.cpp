@@ -19,13 +19,18 @@ struct Chunks {
   Expr length;
 };
 
-Expr inner_length(Expr body) {
-  Expr length = body.pool().integer(1);
+Expr inner_reduction(Expr body) {
+  Expr found;
   scalar::walk(body, [&](Expr e) {
-    if (e.is(Kind::Reduce) && e[0][0]->levels == 0) length = max(e[0][0], 1) * inner_length(e[1]);
+    if (e.is(Kind::Reduce) && e[0][0]->levels == 0) found = e;
     return !e.is(Kind::Reduce) && (e->traits & scalar::kReduces) != 0;
   });
-  return length;
+  return found;
+}
+
+Expr inner_length(Expr body) {
+  const Expr inner = inner_reduction(body);
+  return inner ? max(inner[0][0], 1) * inner_length(inner[1]) : body.pool().integer(1);
 }
 
 Chunks cut(const Machine& machine, const Map& map, Expr reduction, bool lanes_across) {
@@ -158,6 +163,7 @@ void reduce_in_chunks(Function& function, const Machine& machine, Map& map, Lane
   ExprMap<Expr> combined;
   for (Exprs pending = outer_reductions(map); !pending.empty();) {
     const Expr index = pending[0][0];
+    const Expr line = inner_reduction(pending[0][1]);
     const Chunks chunks = cut(machine, map, pending[0], lanes == Lanes::AcrossItems);
     // Named, so that the arithmetic of offsets does not look inside them.
     const auto named = [&](Expr value, const char* name) {
@@ -178,7 +184,10 @@ void reduce_in_chunks(Function& function, const Machine& machine, Map& map, Lane
     keep_chunks_out_of_lanes(kernel, count);
     if (kernel.lanes == Lanes::WithinItem) {
       const Expr span = span_for_lanes(kernel, machine.is_gpu());
-      kernel.span = span && is_independent(span, {kernel.counters.begin(), kernel.counters.end()}) ? span : length;
+      // A chunk of long lines may hold only a few.
+      const Expr usual =
+          machine.is_gpu() && line && line[0][0]->range.high >= machine.shortest_span() ? line[0][0] : length;
+      kernel.span = span && is_independent(span, {kernel.counters.begin(), kernel.counters.end()}) ? span : usual;
     }
     kernels.push_back({std::move(kernel), site});
   }

@@ -237,8 +237,7 @@ class RegionFuser {
     collect_arrays(value, arrays);
     return std::ranges::any_of(arrays, [&](Expr array) {
       const auto consumer = consumed_at_.find(array);
-      const auto borrows = [&](const Parameter& parameter) { return parameter.array == array && !parameter.successor; };
-      if (consumer == consumed_at_.end() || std::ranges::any_of(function_.parameters, borrows)) return false;
+      if (consumer == consumed_at_.end() || is_borrowed(function_, array)) return false;
       return consumer->second->position < root.position || (consumer->second == &root && !root.statement->as<Map>());
     });
   }

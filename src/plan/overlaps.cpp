@@ -38,7 +38,7 @@ void separate_overlaps(Function& function) {
       if (map == nullptr || !map->outputs[0].base) continue;
       Output& output = map->outputs[0];
       // An update is scheduled as a plain loop, so a reduction in it comes first too.
-      const bool is_separate = map->axes.empty() ? false : reads_what_it_writes(*map);
+      const bool is_separate = !map->axes.empty() && !is_borrowed(function, output.base) && reads_what_it_writes(*map);
       const auto precompute = [&](Expr& value) {
         if (!(is_separate && mentions(value, output.base)) && (value->traits & scalar::kReduces) == 0) return;
         const Expr values = function.pool->symbol(value.type(), extents_of(*map), value->range);

@@ -52,7 +52,9 @@ Buffer::~Buffer() {
   if (own_device_ != nullptr) Gpu::of(stream_).release(own_device_, device_capacity_, stream_);
 }
 
+// To read a side that is current changes nothing, so threads may do it at once.
 void* Buffer::host(abi::Access access) {
+  if (access == abi::Access::Read && is_host_current_ && host_ != nullptr) return host_;
   if (host_ == nullptr) {
     new (&own_host_) HostBlock(allocate_array(bytes_));  // Copying what was just written would stall.
     host_ = shifted(own_host_.data, lead_);
@@ -66,6 +68,7 @@ void* Buffer::host(abi::Access access) {
 }
 
 void* Buffer::device(abi::Access access) {
+  if (access == abi::Access::Read && is_device_current_ && device_ != nullptr) return device_;
   if (device_ == nullptr) {
     own_device_ = Gpu::of(stream_).allocate(bytes_, stream_);
     device_capacity_ = bytes_;
