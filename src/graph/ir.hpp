@@ -34,7 +34,8 @@ struct Output {
   Expr base;
   Exprs at;
   Expr value;
-  bool accumulates = false;  ///< The value is added, in a way that other items of a kernel cannot disturb.
+  bool accumulates = false;  ///< The value joins the element, in a way that other items of a kernel cannot disturb:
+  Op combiner = Op::Add;     ///< by this, which may also be Min or Max.
 };
 
 /// Evaluates its outputs at every point of `axes`. With no axes and a scalar result, it names a number.

@@ -24,6 +24,10 @@ std::string declare(Expr symbol) {
 
 std::string assign(const Exprs& results) { return results.empty() ? "" : join(results, declare) + " = "; }
 
+std::string assignment_sign(const Output& output) {
+  return !output.accumulates ? "=" : output.combiner == Op::Add ? "+=" : fmt::format("{}=", info(output.combiner).name);
+}
+
 class Printer {
  public:
   explicit Printer(const Function& function) : function_(function) {
@@ -57,7 +61,7 @@ class Printer {
       const std::string at = output.result.is_array() ? " at [" + list(output.at) + "]" : "";
       const std::string base = output.base ? " from " + to_string(output.base) : "";
       line(fmt::format("{}{}{}{} {} {}", map.axes.empty() ? "" : "  ", declare(output.result), base, at,
-                       output.accumulates ? "+=" : "=", to_string(output.value)));
+                       assignment_sign(output), to_string(output.value)));
     }
   }
 

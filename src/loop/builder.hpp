@@ -94,8 +94,8 @@ class Builder {
   /// `may_be_unit`: a stride that is not a constant is worth testing for 0 and 1.
   Value load(Element type, Value pointer, Value offset, std::uint8_t hints = 0, bool may_be_unit = false);
   void store(Value pointer, Value offset, Value value, std::uint8_t hints = 0);
-  /// Adds to memory that other lanes, and on a GPU other threads, may add to at the same time.
-  void add_to(Value pointer, Value offset, Value value);
+  /// Combines a value with memory, as other lanes, and on a GPU other threads, may do at the same time.
+  void accumulate(Op combiner, Value pointer, Value offset, Value value);
 
   // gpu_lanes.cpp
   Value lane(Value vector, int lane);

@@ -5,7 +5,6 @@
 #include "graph/traverse.hpp"
 #include "loop/gpu_loop_schedules.hpp"
 #include "plan/cost.hpp"
-#include "plan/ordered_stores.hpp"
 #include "plan/private_sums.hpp"
 #include "view/layout.hpp"
 
@@ -17,7 +16,7 @@ using graph::Kind;
 void for_each_addition(graph::Region& region, const std::function<void(graph::Map&)>& visit) {
   graph::for_each_statement(region, [&](graph::Statement& statement) {
     auto* map = statement.as<graph::Map>();
-    if (map != nullptr && map->outputs[0].accumulates) visit(*map);
+    if (map != nullptr && plan::is_addition(map->outputs[0])) visit(*map);
   });
 }
 
@@ -30,7 +29,7 @@ void with_item(GpuEmitter& emitter, const graph::Kernel& kernel, Value item, con
 }
 
 void add_to_result(GpuEmitter& emitter, Expr array, Value offset, Value term) {
-  emitter.builder().add_to(emitter.address_of(array), offset, convert(array.type(), term));
+  emitter.builder().accumulate(Op::Add, emitter.address_of(array), offset, convert(array.type(), term));
 }
 
 /// A few large blocks take many items each, and add to copies in shared memory.
@@ -224,48 +223,16 @@ Value launch_patches(const Launcher& launcher, Value launch, graph::Kernel kerne
                         like(items, kThreads * pitch * (size_of(Element::I64) + size_of(array.type()))));
 }
 
-const graph::Output* raising_output(graph::Kernel& kernel) {
-  const graph::Output* found = nullptr;
-  for_each_addition(kernel.body, [&](const graph::Map& map) {
-    if (plan::raised_value(kernel, map.outputs[0])) found = map.outputs.data();
-  });
-  return found;
-}
-
-Value launch_raising(GpuEmitter& emitter, Value launch, graph::Kernel& kernel) {
-  constexpr int kThreads = 256;
-  Builder& b = emitter.builder();
-  const graph::Output& output = *raising_output(kernel);
-  const graph::If* guard = kernel.body.front().as<graph::If>();
-  const Expr items = scalar::product(kernel.work.pool(), kernel.extents);
-  const Value item = emitter.block_index() * kThreads + b.emit(Opcode::ThreadIndex, {Element::I64});
-  b.when(
-      (item < emitter.emit(items)) & (guard != nullptr ? emitter.emit(guard->condition) : b.integer(1, Element::Bool)),
-      [&] {
-        with_item(emitter, kernel, item, [&] {
-          const Value offset = emitter.emit(output.at[0]);
-          const Value value = emitter.emit(plan::raised_value(kernel, output));
-          const Value place = b.address(emitter.address_of(output.result), offset, size_of(value.element()));
-          b.when(b.emit(Opcode::Load, value.type(), {place}) < value,
-                 [&] { b.effect(Opcode::AtomicMax, {place, value}); });
-        });
-      });
-  return emitter.launch(launch, ceil_quot(items, like(items, kThreads)), like(items, kThreads), like(items, 0));
-}
-
 }  // namespace
 
-bool is_scatter(graph::Kernel& kernel) {
-  return kernel.shares_rows || raising_output(kernel) != nullptr || find_patch(kernel).array;
-}
+bool is_scatter(graph::Kernel& kernel) { return kernel.shares_rows || find_patch(kernel).array; }
 
 Value launch_scatter_on_gpu(const Launcher& launcher, Value launch, graph::Kernel& kernel,
                             const plan::Machine& machine) {
-  if (!kernel.shares_rows && raising_output(kernel) == nullptr)
-    return launch_patches(launcher, launch, kernel, machine);
+  if (!kernel.shares_rows) return launch_patches(launcher, launch, kernel, machine);
   const std::unique_ptr<Builder> b = begin_gpu_kernel(launcher, machine);
   GpuEmitter emitter(*b, launcher, kernel);
-  return kernel.shares_rows ? PrivateCopies(emitter, kernel).launch(launch) : launch_raising(emitter, launch, kernel);
+  return PrivateCopies(emitter, kernel).launch(launch);
 }
 
 }  // namespace matfuse::loop

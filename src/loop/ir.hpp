@@ -76,8 +76,7 @@ enum class Opcode : std::uint8_t {
              ///< it uses memory or other threads.
   Estimate,  ///< (a single): what NVIDIA's hardware gives in one instruction for the Estimated in `immediate`.
   SharedMemory,  ///< The address of the block's.
-  AtomicAdd,     ///< (pointer, value)
-  AtomicMax,     ///< (pointer, an I64)
+  Atomic,        ///< (pointer, value): combines the two by the Op in `immediate`, which is Add, Min or Max.
   Claim,         ///< (pointer, value): atomically stores an I32 over 0, and says whether it did.
 };
 

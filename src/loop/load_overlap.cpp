@@ -54,7 +54,7 @@ class Overlapper {
 
   bool writes(Id id) const {
     return holds(id, [](const Instruction& inner) {
-      return inner.opcode == Opcode::Store || inner.opcode >= Opcode::AtomicAdd ||
+      return inner.opcode == Opcode::Store || inner.opcode >= Opcode::Atomic ||
              (inner.opcode == Opcode::Assembly && inner.immediate != 0);
     });
   }

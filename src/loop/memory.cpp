@@ -155,10 +155,19 @@ void Builder::store(Value pointer, Value offset, Value value, std::uint8_t hints
   store_run(at(offset), value, mask_, 0);
 }
 
-void Builder::add_to(Value pointer, Value offset, Value value) {
+void Builder::accumulate(Op combiner, Value pointer, Value offset, Value value) {
   const Element type = value.element();
-  if (machine_.is_gpu()) return effect(Opcode::AtomicAdd, {address(pointer, offset, size_of(type)), value});
-  const auto add = [&](Value where, Value term) { store(pointer, where, load(type, pointer, where) + term); };
+  if (machine_.is_gpu()) {
+    const Value place = address(pointer, offset, size_of(type));
+    const auto atomically = [&] { effect(Opcode::Atomic, {place, value}, static_cast<std::uint64_t>(combiner)); };
+    if (combiner == Op::Add) return atomically();
+    // Few values set a record, and a stale element can only be short of it.
+    const Value known = emit(Opcode::Load, value.type(), {place});
+    return when(~(combiner == Op::Max ? value <= known : known <= value), atomically);
+  }
+  const auto add = [&](Value where, Value term) {
+    store(pointer, where, apply(combiner, type, {load(type, pointer, where), term}));
+  };
   if (lanes_ == 1 ? offset.lanes() == 1 : line_of(offset).has_stride(1)) return add(offset, value);
   // The lanes then add one after another, since they may meet.
   const auto by_lane = [&](Value vector) -> std::function<Value(Value)> {

@@ -48,8 +48,7 @@ constexpr std::array kOpcodeNames{"constant",
                                   "assembly",
                                   "estimate",
                                   "shared_memory",
-                                  "atomic_add",
-                                  "atomic_max",
+                                  "atomic",
                                   "claim"};
 static_assert(kOpcodeNames.size() == static_cast<std::size_t>(Opcode::Claim) + 1);
 

@@ -158,14 +158,16 @@ void Emitter::emit_point(const graph::Map& map) {
       i += count - 1;
       continue;
     }
-    b_.when(
-        !is_team()           ? b_.integer(1, Element::Bool)
-        : output.accumulates ? team().adds()
-                             : team().is_leader(),
-        [&] {
-          if (!output.accumulates) return scoped([&] { store(output.result, output.at[0], values[i]); });
-          scoped([&] { b_.add_to(memory(output.result, abi::Access::Modify).pointer, offset_of_output(), values[i]); });
-        });
+    b_.when(!is_team()           ? b_.integer(1, Element::Bool)
+            : output.accumulates ? team().adds()
+                                 : team().is_leader(),
+            [&] {
+              if (!output.accumulates) return scoped([&] { store(output.result, output.at[0], values[i]); });
+              scoped([&] {
+                b_.accumulate(output.combiner, memory(output.result, abi::Access::Modify).pointer, offset_of_output(),
+                              values[i]);
+              });
+            });
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "graph/tensor.hpp"
 #include "graph/traverse.hpp"
+#include "plan/loop_kernel.hpp"
 #include "scalar/polynomial.hpp"
 #include "view/layout.hpp"
 
@@ -203,26 +204,27 @@ class Collisions {
   ExprSet inner_;
 };
 
-// Finds what an update adds to the element that it replaces.
+// Finds what an update combines with the element that it replaces.
 class Terms {
  public:
-  Terms(Loop& loop, const Versions& versions) : tainted_(versions.all) {
+  Terms(Loop& loop, const Versions& versions, Op combiner) : combiner_(combiner), tainted_(versions.all) {
     for_each_statement(loop.body, [&](Statement& statement) { visit(statement, versions); });
   }
 
   ExprMap<Expr> by_version;
-  bool only_adds = true;
+  bool only_combines = true;
 
  private:
   Expr term_in(Expr value, Expr old) const {
     if (lets_.contains(value)) return term_in(lets_.at(value), old);
-    if (value == old) return like(value, 0);
-    if (!value.is(Op::Add) && !value.is(Op::Sub)) return {};
+    const Expr nothing = value.pool().constant(identity(reducer_of(combiner_), value.type()));
+    if (value == old) return nothing;
+    if (!value.is(combiner_) && !(combiner_ == Op::Add && value.is(Op::Sub))) return {};
     const int side = mentions_any(value[1], tainted_) ? 1 : 0;
     const Expr rest = mentions_any(value[1 - side], tainted_) || (side == 1 && value.is(Op::Sub))
                           ? Expr()
                           : term_in(value[side], old);
-    if (!rest || !rest.is(0)) return rest ? apply(value->op, {rest, value[1 - side]}) : rest;
+    if (rest != nothing) return rest ? apply(value->op, {rest, value[1 - side]}) : rest;
     return value.is(Op::Sub) ? -value[1] : value[1 - side];
   }
 
@@ -243,22 +245,23 @@ class Terms {
   void visit(Statement& statement, const Versions& versions) {
     const auto* map = statement.as<Map>();
     if (map == nullptr) {
-      for_each_operand(statement, [&](Expr& e) { only_adds &= e.is_array() || !mentions_any(e, tainted_); });
+      for_each_operand(statement, [&](Expr& e) { only_combines &= e.is_array() || !mentions_any(e, tainted_); });
       return;
     }
     for (const Output& output : map->outputs) {
-      only_adds &= std::ranges::none_of(output.at, [&](Expr e) { return mentions_any(e, tainted_); });
+      only_combines &= std::ranges::none_of(output.at, [&](Expr e) { return mentions_any(e, tainted_); });
       if (versions.all.contains(output.result)) {
         const Expr old = read(versions.previous.at(output.result), output.at);
-        only_adds &= !map->is_ordered && (by_version[output.result] = term_of(*map, output, old));
+        only_combines &= !map->is_ordered && (by_version[output.result] = term_of(*map, output, old));
       } else if (mentions_any(output.value, tainted_)) {
-        only_adds &= is_let(*map) && (output.value->traits & scalar::kChecks) == 0;
+        only_combines &= is_let(*map) && (output.value->traits & scalar::kChecks) == 0;
         lets_[output.result] = output.value;
         tainted_.insert(output.result);
       }
     }
   }
 
+  Op combiner_;
   ExprSet tainted_;
   ExprMap<Expr> lets_;
 };
@@ -278,9 +281,11 @@ std::optional<Sharing> array_sharing(Loop& loop, std::size_t slot) {
   });
   if (is_sliced) return Sharing{Sharing::Role::Sliced, Op::Add, versions.all};
   if (!is_float(loop.carried[slot].type())) return {};
-  Terms terms(loop, versions);
-  if (!terms.only_adds) return {};
-  return Sharing{Sharing::Role::Accumulated, Op::Add, versions.all, std::move(terms.by_version)};
+  for (const Op combiner : {Op::Add, Op::Min, Op::Max}) {
+    if (Terms terms(loop, versions, combiner); terms.only_combines)
+      return Sharing{Sharing::Role::Accumulated, combiner, versions.all, std::move(terms.by_version)};
+  }
+  return {};
 }
 
 }  // namespace matfuse::plan

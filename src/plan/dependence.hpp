@@ -11,7 +11,7 @@ struct Sharing {
     Last,         ///< A scalar that no pass reads.
     Reduced,      ///< A scalar that passes only combine terms with.
     Sliced,       ///< An array of which no pass touches what another writes.
-    Accumulated,  ///< An array that passes only add to.
+    Accumulated,  ///< An array whose elements passes only combine terms with, by +, min or max.
   };
   Role role = Role::Last;
   graph::Op combiner = graph::Op::Add;

@@ -123,6 +123,7 @@ class LoopKernel {
       for_each_addition(sharing, [&](Output& output) {
         output.value = sharing.terms.at(output.result);
         output.accumulates = true;
+        output.combiner = sharing.combiner;
       });
     }
   }
@@ -259,9 +260,9 @@ class LoopKernel {
   // Whether every term is a small whole constant. Integers add up sooner than floats.
   static bool is_count(const Sharing& sharing) {
     constexpr std::int64_t kLargestTerm = 1024;
-    return std::ranges::all_of(sharing.terms, [&](const auto& term) {
-      return std::abs(term.second.integer().value_or(kLargestTerm)) < kLargestTerm;
-    });
+    return sharing.combiner == Op::Add && std::ranges::all_of(sharing.terms, [&](const auto& term) {
+             return std::abs(term.second.integer().value_or(kLargestTerm)) < kLargestTerm;
+           });
   }
 
   Expr private_copies(std::size_t slot, Element type) {
@@ -274,20 +275,22 @@ class LoopKernel {
         extents[slowest] + ceil_quot(like(extents[0], kGapBytes / size_of(type)), base.symbol().strides[slowest]);
     const Expr stride = product(pool_, extents);
     extents.push_back(chunks_.count);
-    const Expr zeros = pool_.symbol(type, extents);
-    zeros.symbol().strides = base.symbol().strides;
-    zeros.symbol().strides.push_back(stride);
-    const Expr copies = clone_symbol(zeros);
-    before_.push_back({fill(zeros, like(zeros, 0)), site_});
-    kernel_.results.push_back({copies, zeros, {}, type == base.type() ? carried_[slot] : Expr()});
+    const Op combiner = slots_[slot].combiner;
+    const Expr blank = pool_.symbol(type, extents);
+    blank.symbol().strides = base.symbol().strides;
+    blank.symbol().strides.push_back(stride);
+    const Expr copies = clone_symbol(blank);
+    before_.push_back({fill(blank, pool_.constant(identity(reducer_of(combiner), type))), site_});
+    kernel_.results.push_back({copies, blank, {}, type == base.type() ? carried_[slot] : Expr()});
     const Exprs axes = pool_.axes(extents_of(base));
-    const Expr total = reduce(Reducer::Sum, chunks_.count, levels_of(axes), [&](Expr chunk) {
+    const Expr total = reduce(reducer_of(combiner), chunks_.count, levels_of(axes), [&](Expr chunk) {
       Exprs at = axes;
       at.push_back(chunk);
       return read(copies, at);
     });
     after_.push_back(
-        {Map{axes, {{results_[slot], base, axes, read(base, axes) + convert(base.type(), total)}}}, site_});
+        {Map{axes, {{results_[slot], base, axes, apply(combiner, {read(base, axes), convert(base.type(), total)})}}},
+         site_});
     return copies;
   }
 

@@ -33,9 +33,8 @@ class OrderedStore {
     const Expr some = like_result(Element::I64);
     const Expr last = like_result(Element::I64);
     for_each_point({some}, [&](const Point& point) { return store({some, {}, point.at, point.number}); });
-    for_each_point({last, some}, [&](const Point& point) {
-      return store({last, {}, point.at, max(read(some, point.at), point.number), true});
-    });
+    for_each_point({last, some},
+                   [&](const Point& point) { return store({last, {}, point.at, point.number, true, Op::Max}); });
     for_each_point(result, [&](const Point& point) { return store_if_last(point, last); });
     return std::move(region_);
   }
@@ -98,13 +97,6 @@ bool is_large_ordered_store(const Map& map) {
 
 Region kernels_for_ordered_store(Function& function, const Map& map, int site) {
   return OrderedStore(function, map, site).take();
-}
-
-Expr raised_value(const Kernel& kernel, const Output& output) {
-  const Expr value = output.value;
-  if (!output.accumulates || !value.is(Op::Max) || kernel.results[0].array != output.result) return {};
-  const Expr old = read(kernel.results[0].base, output.at);
-  return value[0] == old ? value[1] : value[1] == old ? value[0] : Expr();
 }
 
 }  // namespace matfuse::plan

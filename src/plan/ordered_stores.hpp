@@ -11,7 +11,4 @@ bool is_large_ordered_store(const graph::Map& map);
 /// Kernels that do what such a map does.
 graph::Region kernels_for_ordered_store(graph::Function& function, const graph::Map& map, int site);
 
-/// If an output of a kernel atomically raises an element of its result, what it raises that to. Else null.
-graph::Expr raised_value(const graph::Kernel& kernel, const graph::Output& output);
-
 }  // namespace matfuse::plan

@@ -69,7 +69,7 @@ class PrivateSums {
       if (const auto* loop = statement.as<Loop>()) repeat(loop->trips, own_likely, own_most);
       for_each_region(statement, [&](Region& inner) { survey(inner, own_likely, own_most); });
       const auto* map = statement.as<Map>();
-      if (map == nullptr || !map->outputs[0].accumulates) continue;
+      if (map == nullptr || !is_addition(map->outputs[0])) continue;
       for (const Expr axis : map->axes) repeat(axis[0], own_likely, own_most);
       note(map->outputs[0], own_likely, own_most);
     }

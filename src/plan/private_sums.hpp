@@ -10,6 +10,8 @@ namespace matfuse::plan {
 /// Versions of a kernel whose items may add to its results. Those with copies have `shares_rows`.
 graph::Region with_private_sums(graph::Function& function, graph::Statement kernel, const Machine& machine);
 
+inline bool is_addition(const graph::Output& output) { return output.accumulates && output.combiner == graph::Op::Add; }
+
 /// Whether the output adds to copies of its home. They lie along one more axis, which is the fastest.
 inline bool adds_to_copies(const graph::Output& output) {
   return output.accumulates &&

@@ -141,6 +141,15 @@ Value* from_constant_memory(llvm::IRBuilder<>& b, Value* operand) {
   return operand->getType()->isVectorTy() ? b.CreateVectorSplat(lanes_of(operand->getType()), load) : load;
 }
 
+Value* emit_atomic(llvm::IRBuilder<>& b, scalar::Op op, Value* pointer, Value* value) {
+  using Kind = llvm::AtomicRMWInst;
+  const bool is_integer = value->getType()->isIntegerTy();
+  const Kind::BinOp kind = op == scalar::Op::Add   ? (is_integer ? Kind::Add : Kind::FAdd)
+                           : op == scalar::Op::Max ? (is_integer ? Kind::Max : Kind::FMax)
+                                                   : (is_integer ? Kind::Min : Kind::FMin);
+  return b.CreateAtomicRMW(kind, pointer, value, {}, llvm::AtomicOrdering::Monotonic);
+}
+
 }  // namespace
 
 Value* emit_gpu_fma(llvm::IRBuilder<>& b, llvm::ArrayRef<Value*> operands) {
@@ -206,11 +215,8 @@ Value* emit_gpu_instruction(llvm::IRBuilder<>& b, const loop::Instruction& instr
                            b.getFloatTy(), operands, false);
     }
     case Opcode::SharedMemory: return shared_memory(b);
-    case Opcode::AtomicAdd:
-      return b.CreateAtomicRMW(
-          operands[1]->getType()->isIntegerTy() ? llvm::AtomicRMWInst::Add : llvm::AtomicRMWInst::FAdd, operands[0],
-          operands[1], {}, llvm::AtomicOrdering::Monotonic);
-    case Opcode::AtomicMax: return emit_assembly(b, "red.max.s64 [$0], $1;", nullptr, operands, true);
+    case Opcode::Atomic:
+      return emit_atomic(b, static_cast<scalar::Op>(instruction.immediate), operands[0], operands[1]);
     case Opcode::Claim: {
       constexpr auto kRelaxed = llvm::AtomicOrdering::Monotonic;
       return b.CreateExtractValue(

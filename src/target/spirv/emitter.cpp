@@ -132,8 +132,7 @@ class FunctionEmitter {
     }
     ensure(at(origin).opcode == Opcode::SharedMemory, "a pointer's memory is not known");
     const auto needs_wide_cells = [&](const Instruction& other) {
-      return (other.opcode == Opcode::AtomicAdd || other.opcode == Opcode::AtomicMax) &&
-             size_of(at(other.operands[1]).type.element) == 8 &&
+      return other.opcode == Opcode::Atomic && size_of(at(other.operands[1]).type.element) == 8 &&
              at(origin_of(other.operands[0])).opcode == Opcode::SharedMemory;
     };
     if (!shared_)
@@ -313,11 +312,9 @@ class FunctionEmitter {
         return {w_.specialization(abi::kFirstFixed + at(instruction.operands[0]).immediate, Element::I64)};
       case Opcode::Estimate: return {estimate(static_cast<loop::Estimated>(instruction.immediate), x[0][0])};
       case Opcode::SharedMemory: return {w_.integer(0)};
-      case Opcode::AtomicAdd:
-      case Opcode::AtomicMax:
+      case Opcode::Atomic:
         memory_of(instruction)
-            .accumulate(instruction.opcode == Opcode::AtomicAdd ? Op::Add : Op::Max, x[0][0], x[1][0],
-                        module_.machine.is_nvidia());
+            .accumulate(static_cast<Op>(instruction.immediate), x[0][0], x[1][0], module_.machine.is_nvidia());
         return {};
       case Opcode::Claim: return {memory_of(instruction).claim(x[0][0], x[1][0])};
       default: throw InternalError("a kernel for Vulkan holds PTX: " + instruction.text);

@@ -157,7 +157,7 @@ Scalar Memory::atomic(spv::Op op, Word pointer, Element type, const Scalars& ope
 void Memory::accumulate(Op op, Scalar address, Scalar term, bool adds_floats) const {
   if (space_ == spv::StorageClassFunction)
     return store(address, {apply(op, {load(address, term.type, 1, false)[0], term})});
-  if (is_float(term.type) && adds_floats && is_device()) {
+  if (op == Op::Add && is_float(term.type) && adds_floats && is_device()) {
     w_->require(term.type == Element::F32 ? spv::CapabilityAtomicFloat32AddEXT : spv::CapabilityAtomicFloat64AddEXT);
     const Word pointer = w_->emit(spv::OpConvertUToPtr, w_->pointer_to(space_, w_->type_of(term.type)), {address.id});
     atomic(spv::OpAtomicFAddEXT, pointer, term.type, {term});
@@ -168,7 +168,10 @@ void Memory::accumulate(Op op, Scalar address, Scalar term, bool adds_floats) co
   const Cell cell = cell_at(address, type);
   const bool is_whole = bytes == size_of(type);
   if (is_whole && is_integer(term.type)) {
-    atomic(op == Op::Add ? spv::OpAtomicIAdd : spv::OpAtomicSMax, cell.pointer, type, {term});
+    atomic(op == Op::Add   ? spv::OpAtomicIAdd
+           : op == Op::Max ? spv::OpAtomicSMax
+                           : spv::OpAtomicSMin,
+           cell.pointer, type, {term});
     return;
   }
   const Word expected = w_->variable(spv::StorageClassFunction, w_->type_of(type));

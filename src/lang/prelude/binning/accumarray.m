@@ -69,14 +69,24 @@ elseif __matches_case(name, {'numel', 'length'})
 elseif __same_text(name, 'mean')
     y = __totals(index, __as_float(values), n) ./ max(__totals(index, ones(size(index)), n), 1);
 elseif __matches_case(name, {'max', 'min'}) && ~__is_complex(values)
-    y = zeros(n, 1, class(values));
-    is_set = false(n, 1);
-    for k = 1:numel(index)
-        y(index(k), 1) = __select(is_set(index(k), 1), combine(y(index(k), 1), values(k)), values(k));
-        is_set(index(k), 1) = true;
-    end
+    y = cast(extremes(index, values, n, combine), class(values));
 else
     y = group_by_group(index, values, n, combine);
+end
+end
+
+function y = extremes(index, values, n, combine)
+% A group starts from any of its values, or from NaN, which min and max pass over. Only floats run in parallel.
+if isa(values, 'int64') || isa(values, 'uint64')
+    start = values;
+else
+    values = __as_float(values);
+    start = NaN(class(values));
+end
+y = zeros(n, 1, class(values));
+y(index, 1) = start;
+for k = 1:numel(index)
+    y(index(k), 1) = combine(y(index(k), 1), values(k));
 end
 end
 
