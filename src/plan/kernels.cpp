@@ -54,6 +54,14 @@ Exprs costly_expansions(const Map& map) {
   return factors;
 }
 
+bool is_nested(Expr reduction) { return (reduction[1]->traits & scalar::kReduces) != 0; }
+
+bool has_loop_over(Expr value, Expr extent) {
+  bool found = false;
+  scalar::walk(value, [&](Expr e) { return !(found |= e.is(Kind::Reduce) && e[0][0] == extent); });
+  return found;
+}
+
 class KernelFormer {
  public:
   KernelFormer(Function& function, const Machine& machine)
@@ -187,10 +195,38 @@ class KernelFormer {
   Expr is_one_chunk_across(const Map& map, const Exprs& reductions) const {
     Expr are_short = pool_.boolean(true);
     for (const Expr reduction : reductions) {
-      const bool is_nested = (reduction[1]->traits & scalar::kReduces) != 0;
-      are_short = is_nested ? pool_.boolean(false) : are_short & (reduction[0][0] < 2 * machine_.shortest_chunk(true));
+      are_short = is_nested(reduction) ? pool_.boolean(false)
+                                       : are_short & (reduction[0][0] < 2 * machine_.shortest_chunk(true));
     }
     return are_short | (scalar::product(pool_, extents_of(map)) >= machine_.wanted_items(true));
+  }
+
+  Region element_by_element(const Map& map, const Exprs& results) {
+    scalar::Rewriter unexpanded;
+    Expr is_usual = pool_.boolean(true);
+    for (const Expr factor : is_rare_ ? Exprs() : costly_expansions(map)) {
+      unexpanded.replace(factor, like(factor, 1));
+      is_usual = is_usual & factor[0];
+    }
+    const Version usual = [&](const Exprs& own) {
+      Map copy = with_results(map, own);
+      for (Output& output : copy.outputs) output.value = unexpanded(output.value);
+      return launch(std::move(copy), Lanes::AcrossItems);
+    };
+    return choose_version(function_, site_, results, is_usual, usual, [&](const Exprs& own) {
+      const Rebind rare(is_rare_, true);
+      return launch(with_results(map, own), Lanes::AcrossItems);
+    });
+  }
+
+  Region total(const Map& map, Expr reduction, const Exprs& results) {
+    // In a short loop, the host sums a short stretch sooner than it could launch a kernel.
+    constexpr double kLittleWork = 1 << 16;
+    const Expr is_little =
+        is_in_short_loop_ && !machine_.is_gpu() ? work_of(reduction) < kLittleWork : pool_.boolean(false);
+    return choose_version(
+        function_, site_, results, is_little, [&](const Exprs& own) { return Region{{with_results(map, own), site_}}; },
+        [&](const Exprs& own) { return in_chunks(with_results(map, own), Lanes::WithinItem); });
   }
 
   Region kernels_for(const Map& map) {
@@ -198,37 +234,17 @@ class KernelFormer {
     const Exprs reductions = outer_reductions(map);
     Exprs results;
     for (const Output& output : map.outputs) results.push_back(output.result);
-    if (reductions.empty()) {
-      scalar::Rewriter unexpanded;
-      Expr is_usual = pool_.boolean(true);
-      for (const Expr factor : is_rare_ ? Exprs() : costly_expansions(map)) {
-        unexpanded.replace(factor, like(factor, 1));
-        is_usual = is_usual & factor[0];
-      }
-      const Version usual = [&](const Exprs& own) {
-        Map copy = with_results(map, own);
-        for (Output& output : copy.outputs) output.value = unexpanded(output.value);
-        return launch(std::move(copy), Lanes::AcrossItems);
-      };
-      return choose_version(function_, site_, results, is_usual, usual, [&](const Exprs& own) {
-        const Rebind rare(is_rare_, true);
-        return launch(with_results(map, own), Lanes::AcrossItems);
-      });
-    }
-    if (map.axes.empty()) {
-      // In a short loop, the host sums a short stretch sooner than it could launch a kernel.
-      constexpr double kLittleWork = 1 << 16;
-      const Expr is_little =
-          is_in_short_loop_ && !machine_.is_gpu() ? work_of(reductions[0]) < kLittleWork : pool_.boolean(false);
-      return choose_version(
-          function_, site_, results, is_little,
-          [&](const Exprs& own) { return Region{{with_results(map, own), site_}}; },
-          [&](const Exprs& own) { return in_chunks(with_results(map, own), Lanes::WithinItem); });
-    }
+    if (reductions.empty()) return element_by_element(map, results);
+    if (map.axes.empty()) return total(map, reductions[0], results);
     Kernel trial = kernel_for(function_, map, site_);
     Expr span = span_for_lanes(trial, machine_.is_gpu());
     if (span && !is_independent(span, {trial.counters.begin(), trial.counters.end()})) span = {};
-    Expr is_short = (span ? span : reductions[0][0][0]) < machine_.shortest_span();
+    const Expr longest = std::ranges::max(reductions, {}, [](Expr e) { return e[0][0]->range.high; });
+    const bool is_beside_longer = span && span->range.high < machine_.shortest_span() &&
+                                  longest[0][0]->range.high >= machine_.shortest_span() &&
+                                  !has_loop_over(longest[1], span);
+    if (machine_.is_gpu() && is_beside_longer) span = {};
+    Expr is_short = (span ? span : longest[0][0]) < machine_.shortest_span();
     if (machine_.is_gpu() && !span) is_short = is_short | is_one_chunk_across(map, reductions);
     if (is_seldom_short_ && !is_short.is(1)) is_short = pool_.boolean(false);
     const Version as_long = [&](const Exprs& own) { return long_reductions(map, span, own); };
@@ -244,7 +260,7 @@ class KernelFormer {
     const Version usual = [&](const Exprs& own) {
       return choose_version(function_, site_, own, is_short, staged, as_long);
     };
-    if (machine_.is_gpu()) return spreading_few_points(map, reductions[0], span, results, usual);
+    if (machine_.is_gpu()) return spreading_few_points(map, longest, span, results, usual);
     return choose_version(function_, site_, results, transposes, transposed, usual);
   }
 
@@ -253,8 +269,8 @@ class KernelFormer {
     constexpr double kFewPoints = 4096;
     constexpr double kFewTerms = 1 << 19;
     const Expr extent = reduction[0][0];
-    const bool is_nested = (reduction[1]->traits & scalar::kReduces) != 0;
-    if (is_rare_ || is_seldom_short_ || is_nested != static_cast<bool>(span) || span == extent) return usual(results);
+    if (is_rare_ || is_seldom_short_ || is_nested(reduction) != static_cast<bool>(span) || span == extent)
+      return usual(results);
     const Expr points = scalar::product(pool_, extents_of(map));
     const Expr pays = (points <= kFewPoints) & (extent >= machine_.shortest_span()) &
                       (span ? span < machine_.shortest_span() : points * extent <= kFewTerms);
