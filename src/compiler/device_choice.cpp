@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "compiler/pipeline.hpp"
-#include "plan/estimate.hpp"
+#include "plan/costs/estimate.hpp"
 #include "runtime/cpu/isa.hpp"
 #include "runtime/cpu/threads.hpp"
 #include "runtime/gpu/gpu.hpp"

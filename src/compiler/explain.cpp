@@ -13,7 +13,7 @@
 #include "graph/passes.hpp"
 #include "graph/traverse.hpp"
 #include "loop/lower.hpp"
-#include "plan/residence.hpp"
+#include "plan/gpu/residence.hpp"
 #include "scalar/print.hpp"
 
 namespace matfuse::compiler {

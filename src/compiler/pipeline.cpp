@@ -9,8 +9,8 @@
 #include "graph/passes.hpp"
 #include "graph/traverse.hpp"
 #include "loop/lower.hpp"
-#include "plan/device_scalars.hpp"
-#include "plan/tensor_maps.hpp"
+#include "plan/gpu/device_scalars.hpp"
+#include "plan/gpu/tensor_maps.hpp"
 
 namespace matfuse::compiler {
 namespace {

@@ -1,6 +1,6 @@
 // The entry point: it unpacks the arguments, and describes the results.
+#include "loop/gpu/load_overlap.hpp"
 #include "loop/host_emitter.hpp"
-#include "loop/load_overlap.hpp"
 #include "loop/lower.hpp"
 
 namespace matfuse::loop {

@@ -6,10 +6,10 @@
 #include "base/rebind.hpp"
 #include "format/routines.hpp"
 #include "graph/traverse.hpp"
-#include "loop/box_schedules.hpp"
-#include "loop/gpu_loop_schedules.hpp"
+#include "loop/gpu/box_schedules.hpp"
+#include "loop/gpu/gpu_loop_schedules.hpp"
 #include "loop/schedules.hpp"
-#include "plan/scan.hpp"
+#include "plan/scans/scan.hpp"
 #include "view/layout.hpp"
 
 namespace matfuse::loop {

@@ -5,7 +5,7 @@
 #include "base/diagnostic.hpp"
 #include "base/rebind.hpp"
 #include "graph/traverse.hpp"
-#include "plan/cost.hpp"
+#include "plan/costs/cost.hpp"
 
 namespace matfuse::loop {
 namespace {

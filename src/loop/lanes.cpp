@@ -4,7 +4,7 @@
 
 #include "graph/tensor.hpp"
 #include "graph/traverse.hpp"
-#include "plan/cost.hpp"
+#include "plan/costs/cost.hpp"
 #include "scalar/polynomial.hpp"
 #include "scalar/rewrite.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "loop/emitter.hpp"
 #include "loop/liveness.hpp"
-#include "plan/divergence.hpp"
+#include "plan/loops/divergence.hpp"
 
 namespace matfuse::loop {
 

@@ -4,10 +4,10 @@
 #include "base/rebind.hpp"
 #include "graph/tensor.hpp"
 #include "loop/emitter.hpp"
+#include "loop/gpu/team.hpp"
 #include "loop/lanes.hpp"
-#include "loop/team.hpp"
 #include "plan/access.hpp"
-#include "plan/cost.hpp"
+#include "plan/costs/cost.hpp"
 #include "scalar/rewrite.hpp"
 #include "view/layout.hpp"
 

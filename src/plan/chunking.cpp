@@ -5,7 +5,7 @@
 #include "graph/tensor.hpp"
 #include "graph/traverse.hpp"
 #include "plan/access.hpp"
-#include "plan/cost.hpp"
+#include "plan/costs/cost.hpp"
 #include "plan/map_kernel.hpp"
 #include "view/layout.hpp"
 

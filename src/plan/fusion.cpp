@@ -4,10 +4,10 @@
 #include <deque>
 
 #include "graph/traverse.hpp"
-#include "plan/cost.hpp"
+#include "plan/costs/cost.hpp"
+#include "plan/gpu/transforms.hpp"
 #include "plan/passes.hpp"
 #include "plan/producers.hpp"
-#include "plan/transforms.hpp"
 #include "scalar/polynomial.hpp"
 
 namespace matfuse::plan {

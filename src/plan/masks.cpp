@@ -2,7 +2,7 @@
 
 #include "format/routines.hpp"
 #include "graph/traverse.hpp"
-#include "plan/cost.hpp"
+#include "plan/costs/cost.hpp"
 #include "plan/masks.hpp"
 #include "plan/passes.hpp"
 #include "view/layout.hpp"

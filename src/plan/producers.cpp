@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "format/routines.hpp"
-#include "plan/cost.hpp"
+#include "plan/costs/cost.hpp"
 
 namespace matfuse::plan {
 

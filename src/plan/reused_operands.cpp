@@ -4,7 +4,7 @@
 
 #include "graph/traverse.hpp"
 #include "plan/access.hpp"
-#include "plan/cost.hpp"
+#include "plan/costs/cost.hpp"
 #include "scalar/polynomial.hpp"
 #include "view/layout.hpp"
 

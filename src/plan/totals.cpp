@@ -2,7 +2,7 @@
 
 #include "graph/traverse.hpp"
 #include "plan/chunking.hpp"
-#include "plan/cost.hpp"
+#include "plan/costs/cost.hpp"
 #include "plan/passes.hpp"
 #include "view/layout.hpp"
 
