@@ -100,3 +100,15 @@ def test_branches_among_many_variables(tmp_path):
         values.append(values[k // 2] if values[k] > 8 else values[k] + 1)
     f = matfuse.function(tmp_path / "f.m")
     assert (f(8), f(-2)) == (values[-1] + sum(range(values[2] + 1)), 1)
+
+
+def test_hundreds_of_loops_one_after_another(tmp_path):
+    loops = "".join(f"for i = 1:n, if y > {k}, y = y / 2 + i; end, z(i) = z(i) + y; end\n" for k in range(300))
+    (tmp_path / "f.m").write_text(f"function [y, z] = f(n, y)\nz = zeros(1, 20);\n{loops}")
+    y, z = 4096, [0] * 20
+    for k in range(300):
+        for i in range(3):
+            y = y / 2 + i + 1 if y > k else y
+            z[i] += y
+    results = matfuse.function(tmp_path / "f.m")(3, 4096)
+    assert (results[0], results[1].tolist()) == (y, [z])

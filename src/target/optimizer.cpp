@@ -20,6 +20,8 @@
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 #include <llvm/Transforms/Utils/CodeExtractor.h>
 #include <llvm/Transforms/Utils/Mem2Reg.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+#include <llvm/Transforms/Utils/SSAUpdater.h>
 
 #include <algorithm>
 
@@ -30,6 +32,7 @@ namespace matfuse::target {
 namespace {
 
 constexpr std::string_view kLoopAttribute = "matfuse-loop";
+constexpr std::size_t kManyLoops = 200;  // Some of LLVM's passes take time in the square of their number.
 
 template <class... Analyses, class Manager>
 void register_analyses(Manager& manager) {
@@ -55,11 +58,31 @@ int count_runtime_calls(llvm::ArrayRef<llvm::BasicBlock*> blocks) {
   return count;
 }
 
+std::size_t count_outer_loops(llvm::Function& function) {
+  if (function.size() < kManyLoops) return 0;
+  const llvm::DominatorTree dominators(function);
+  return llvm::LoopInfo(dominators).getTopLevelLoops().size();
+}
+
 bool is_mostly_glue(llvm::Function& function) {
   constexpr int kManyCalls = 48;
   llvm::SmallVector<llvm::BasicBlock*> blocks;
   for (llvm::BasicBlock& block : function) blocks.push_back(&block);
-  return !function.hasFnAttribute(kLoopAttribute) && count_runtime_calls(blocks) > kManyCalls;
+  return !function.hasFnAttribute(kLoopAttribute) &&
+         (count_runtime_calls(blocks) > kManyCalls || count_outer_loops(function) > kManyLoops);
+}
+
+// mem2reg walks all the code that follows a variable's stores. This looks only between them and its loads.
+void promote_variables(llvm::Function& function) {
+  for (llvm::Instruction& instruction : function.getEntryBlock()) {
+    auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+    if (variable == nullptr || variable->use_empty() || !llvm::isAllocaPromotable(variable)) continue;
+    llvm::SmallVector<llvm::Instruction*> accesses;
+    for (llvm::User* user : variable->users()) accesses.push_back(llvm::cast<llvm::Instruction>(user));
+    llvm::SSAUpdater updater;
+    llvm::LoadAndStorePromoter(llvm::SmallVector<const llvm::Instruction*>(accesses.begin(), accesses.end()), updater)
+        .run(accesses);
+  }
 }
 
 bool computes(const llvm::Loop& loop) {
@@ -148,6 +171,7 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
   // The loops that are taken out of a function come after it.
   for (Function& function : module) {
     if (function.isDeclaration()) continue;
+    if (count_outer_loops(function) > kManyLoops) promote_variables(function);
     tidy.run(function, functions);
     if (is_mostly_glue(function)) {
       keep_only_glue(function);
