@@ -93,3 +93,14 @@ def test_a_loop_that_may_settle_fits_a_large_block(shell):
 def test_a_program_without_kernels_has_no_ptx(shell):
     shell.write(f="function y = f(x)\ny = x + 1;\nend")
     assert shell("explain", "f.m", "--args", "double", "--show", "ptx").strip() == ""
+
+
+def test_a_loop_may_carry_an_array_whose_extent_gets_another_name(compiled):
+    shift = compiled(
+        "b = f(a, b, c)",
+        "[m, n] = size(a); v = single(c); for i = 2:m, v(i, :) = v(i, :) / 2; end\n"
+        "c(1 + mod(ones(m - 2, n - 2), end)) = 1; k = 0;\n"
+        "while k < 4, k = k + 1; w = v ./ ones(m, n); b = mod([b(:, 1:end - 1), c(:, 2)], 7); end",
+    )
+    a, b, c = (np.arange(8200 * 8).astype(np.int8).reshape(8200, 8)[::2, k::2] for k in (0, 1, 0))
+    np.testing.assert_array_equal(np.asarray(shift(a, b, c)), np.column_stack([b[:, :-1], c[:, 1]]) % 7)

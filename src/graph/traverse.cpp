@@ -231,13 +231,19 @@ bool mentions_any(Expr e, const ExprSet& symbols) {
 
 bool is_independent(Expr e, const ExprSet& symbols) { return e->levels == 0 && !mentions_any(e, symbols); }
 
-std::unordered_map<int, Exprs> slots_by_label(Loop& loop) {
-  std::unordered_map<int, Exprs> slots{{loop.label, loop.carried}};
-  for_each_statement(loop.body, [&](Statement& statement) {
+std::unordered_map<int, Exprs> slots_by_label(Region& region) {
+  std::unordered_map<int, Exprs> slots;
+  for_each_statement(region, [&](Statement& statement) {
     if (const auto* branch = statement.as<If>()) slots[branch->label] = branch->results;
     if (const auto* block = statement.as<Block>()) slots[block->label] = block->results;
     if (const auto* inner = statement.as<Loop>()) slots[inner->label] = inner->carried;
   });
+  return slots;
+}
+
+std::unordered_map<int, Exprs> slots_by_label(Loop& loop) {
+  std::unordered_map<int, Exprs> slots = slots_by_label(loop.body);
+  slots[loop.label] = loop.carried;
   return slots;
 }
 

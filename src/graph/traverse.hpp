@@ -46,6 +46,7 @@ void rewrite(Region& region, scalar::Rewriter& rewriter);
 bool is_independent(graph::Expr e, const graph::ExprSet& symbols);
 bool mentions_any(Expr e, const ExprSet& symbols);
 /// The symbols that the exits to each label in a loop, its own included, give their values to.
+std::unordered_map<int, Exprs> slots_by_label(Region& region);
 std::unordered_map<int, Exprs> slots_by_label(Loop& loop);
 /// All that a region defines, at any depth.
 graph::ExprSet symbols_defined(graph::Region& region);

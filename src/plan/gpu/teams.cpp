@@ -26,6 +26,21 @@ bool stays_in_place(Expr value, const ExprSet& slices, Expr span, Expr shared, b
   return holds;
 }
 
+// Extents that are equal need not look it, so an array and the slot that it is passed to might lie apart.
+bool passes_like_to_like(Region& body, const ExprSet& slices) {
+  const auto are_alike = [&](Expr value, Expr slot) { return slices.contains(value) == slices.contains(slot); };
+  const std::unordered_map<int, Exprs> slots = slots_by_label(body);
+  bool holds = true;
+  for_each_statement(body, [&](Statement& statement) {
+    if (const auto* exit = statement.as<Exit>())
+      holds &= std::ranges::equal(exit->values, slots.at(exit->label), are_alike);
+    if (const auto* loop = statement.as<Loop>())
+      holds &= std::ranges::equal(loop->initial, loop->carried, are_alike) &&
+               std::ranges::equal(loop->results, loop->carried, are_alike);
+  });
+  return holds;
+}
+
 }  // namespace
 
 bool keeps_in_step(Kernel& kernel) {
@@ -67,7 +82,7 @@ ExprSet slices_in_registers(Kernel& kernel) {
                         : !slices.contains(output.base);
     }
   });
-  return holds ? slices : ExprSet();
+  return holds && passes_like_to_like(kernel.body, slices) ? slices : ExprSet();
 }
 
 void copy_repeated_slices(Kernel& kernel) {
