@@ -104,3 +104,25 @@ def test_a_loop_may_carry_an_array_whose_extent_gets_another_name(compiled):
     )
     a, b, c = (np.arange(8200 * 8).astype(np.int8).reshape(8200, 8)[::2, k::2] for k in (0, 1, 0))
     np.testing.assert_array_equal(np.asarray(shift(a, b, c)), np.column_stack([b[:, :-1], c[:, 1]]) % 7)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int16, np.int32, np.int64])
+@pytest.mark.parametrize("minus", ["-b", "0 - b", "b * -1", "-double(b)", "0 - double(b)", "-1 * double(b)"])
+def test_a_negation_inside_two_extremes(compiled, dtype, minus):
+    a, b, c = np.asfortranarray(np.random.default_rng(0).integers(-99, 99, (3, 70, 9), dtype))
+    others = "a = double(a); c = double(c);" * ("double" in minus)
+    extremes = compiled(
+        "[x, y, z, w] = f(a, b, c)",
+        f"{others} n = {minus}; x = max(max(a, n), c); y = min(c, min(n, a));"
+        "z = max(abs(b), [], 1); w = min(n, [], 2);",
+    )
+    expected = np.max([a, -b, c], 0), np.min([a, -b, c], 0), abs(b).max(0)[None], (-b).min(1)[:, None]
+    for actual, wanted in zip(extremes(a, b, c), expected, strict=True):
+        np.testing.assert_array_equal(np.asarray(actual), wanted)
+
+
+def test_the_driver_is_shown_no_negation_of_integers(shell):
+    shell.write(f="function y = f(x)\ny = max(abs(x));")
+    ptx = shell("explain", "f.m", "--args", "int32(:,1)", "--target", "cuda", "--show", "ptx")
+    assert "max.s32" in ptx
+    assert "neg.s" not in ptx

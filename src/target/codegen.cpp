@@ -17,6 +17,7 @@
 #include "target/linker.hpp"
 #include "target/llvm_emitter.hpp"
 #include "target/optimizer.hpp"
+#include "target/ptx_negations.hpp"
 
 namespace matfuse::target {
 namespace {
@@ -213,7 +214,7 @@ std::string compile_ptx(const loop::Unit& unit, int sm) {
     }
     Compilation compilation(unit, parts[i], gpu_processor(sm));
     compilation.make_private("_" + std::to_string(i));
-    texts[i] = compilation.generate(llvm::CodeGenFileType::AssemblyFile);
+    texts[i] = with_negations_hidden(compilation.generate(llvm::CodeGenFileType::AssemblyFile));
   });
   constexpr std::string_view kEndOfHeader = ".address_size 64";
   for (const std::string& text : std::span(texts).subspan(1))

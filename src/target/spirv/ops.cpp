@@ -27,7 +27,7 @@ Scalar glsl(GLSLstd450 instruction, const Scalars& x) {
 Scalar retyped(Element type, Scalar x) { return {x.writer, x.id, type}; }
 
 // The same integer, by a way that the driver cannot follow. NVIDIA's miscompiles some idioms once it recognises them:
-// remainders and unsigned saturation in 64 bits, and swapping two bytes.
+// remainders and unsigned saturation in 64 bits, swapping two bytes, and a negation inside two minima or maxima.
 Scalar disguised(Scalar x) {
   return x ^ convert(x.type, x.writer->pushed(offsetof(abi::ShaderConstants, probe_passes)) >> 32);
 }
@@ -131,7 +131,8 @@ Scalar apply_to_integers(Op op, const Scalars& x) {
     case Op::Mul: return wrapped(core(spv::OpIMul, type, x));
     case Op::Div: return wrapped(divide(has_sign ? spv::OpSDiv : spv::OpUDiv, x[0], x[1]));
     case Op::Quot: return divide(spv::OpUDiv, x[0], x[1], true);
-    case Op::Neg: return wrapped(core(spv::OpSNegate, type, x));
+    case Op::Neg:
+      return wrapped(getenv("MF_RAW") ? core(spv::OpSNegate, type, x) : disguised(core(spv::OpSNegate, type, x)));
     case Op::Abs: return has_sign ? wrapped(glsl(GLSLstd450SAbs, x)) : x[0];
     case Op::Min: return glsl(has_sign ? GLSLstd450SMin : GLSLstd450UMin, x);
     case Op::Max: return glsl(has_sign ? GLSLstd450SMax : GLSLstd450UMax, x);
