@@ -131,8 +131,7 @@ Scalar apply_to_integers(Op op, const Scalars& x) {
     case Op::Mul: return wrapped(core(spv::OpIMul, type, x));
     case Op::Div: return wrapped(divide(has_sign ? spv::OpSDiv : spv::OpUDiv, x[0], x[1]));
     case Op::Quot: return divide(spv::OpUDiv, x[0], x[1], true);
-    case Op::Neg:
-      return wrapped(getenv("MF_RAW") ? core(spv::OpSNegate, type, x) : disguised(core(spv::OpSNegate, type, x)));
+    case Op::Neg: return wrapped(disguised(core(spv::OpSNegate, type, x)));
     case Op::Abs: return has_sign ? wrapped(glsl(GLSLstd450SAbs, x)) : x[0];
     case Op::Min: return glsl(has_sign ? GLSLstd450SMin : GLSLstd450UMin, x);
     case Op::Max: return glsl(has_sign ? GLSLstd450SMax : GLSLstd450UMax, x);
