@@ -131,6 +131,15 @@ Exprs outer_reductions(const Map& map) {
   return reductions;
 }
 
+bool has_reduction(Expr value, const std::function<bool(Expr)>& test) {
+  bool found = false;
+  scalar::walk(value, [&](Expr e) {
+    found |= e.is(Kind::Reduce) && test(e[0][0]);
+    return (e->traits & scalar::kReduces) != 0;
+  });
+  return found;
+}
+
 Map take_inner_reductions(Function& function, Map& map) {
   const std::uint32_t axes = (1U << map.axes.size()) - 1;
   bool hides_axis = false;

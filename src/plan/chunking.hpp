@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "graph/ir.hpp"
 #include "plan/machine.hpp"
 
@@ -7,6 +9,9 @@ namespace matfuse::plan {
 
 /// The outermost reductions that a map always evaluates.
 graph::Exprs outer_reductions(const graph::Map& map);
+
+/// Whether a value holds a reduction, at any depth, whose extent passes the test.
+bool has_reduction(graph::Expr value, const std::function<bool(graph::Expr)>& test);
 
 /// Appends kernels that reduce chunks in parallel, and changes `map` to combine their partial results.
 /// The chunks depend on sizes alone, so the number of threads never changes a result.

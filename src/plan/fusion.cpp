@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "graph/traverse.hpp"
+#include "plan/chunking.hpp"
 #include "plan/costs/cost.hpp"
 #include "plan/gpu/transforms.hpp"
 #include "plan/passes.hpp"
@@ -22,7 +23,6 @@ constexpr int kOuterProductBudget = 400;  // An array larger than all its inputs
 constexpr int kReductionCost = 1000;
 constexpr std::uint32_t kDeepestExpression = 600;
 constexpr std::size_t kMostOutputs = 8;
-constexpr double kLongReduction = 24;
 
 /// A statement that stays.
 struct Root {
@@ -112,15 +112,6 @@ bool is_flattened_for_totals(const Output& output, const std::vector<Use>& uses)
          std::ranges::all_of(indices_of(output.value), [](Expr index) { return index->traits == 0; });
 }
 
-bool has_long_reduction(Expr value, double shortest) {
-  bool found = false;
-  scalar::walk(value, [&](Expr e) {
-    found |= e.is(Kind::Reduce) && e[0][0]->range.high >= shortest;
-    return (e->traits & scalar::kReduces) != 0;
-  });
-  return found;
-}
-
 bool covers(const Use& use) {
   Exprs indices = indices_of(use.read);
   const auto spans = [&](Expr index, Expr extent) { return index.is(Kind::Index) && index[0] == extent; };
@@ -132,7 +123,7 @@ class RegionFuser {
  public:
   RegionFuser(Function& function, const Machine& machine, Region& region, std::vector<Refusal>& refusals,
               int round_trip = kMemoryRoundTrip)
-      : function_(function), is_gpu_(machine.is_gpu()), round_trip_(round_trip), refusals_(refusals) {
+      : function_(function), machine_(machine), round_trip_(round_trip), refusals_(refusals) {
     for (Statement& statement : region) {
       for (const Expr array : arrays_used(statement)) ++readers_[array];
     }
@@ -180,7 +171,7 @@ class RegionFuser {
       place.loops.push_back(e[0]);
       place.axes &= ~(1U << e[0].level());
     }
-    if (is_gpu_ && e.is(Kind::Pick) && e[0].is(Kind::Index) && e[0][0].is(2))
+    if (machine_.is_gpu() && e.is(Kind::Pick) && e[0].is(Kind::Index) && e[0][0].is(2))
       place.unrolled |= place.axes & 1U << e[0].level();
     for (const Expr operand : e->operands) {
       collect(operand, place);
@@ -259,7 +250,8 @@ class RegionFuser {
     const bool is_shared_slice = output.value.is(Kind::Read) && readers_[output.value[0]] > 1 &&
                                  std::ranges::all_of(indices_of(output.value), is_plain_index);
     if (weight.cost <= kViewCost || is_shared_slice || is_flattened_for_totals(output, uses)) return "";
-    if (is_gpu_ && output.at.size() == 1 && any(is_in_total) && has_long_reduction(output.value, kLongReduction))
+    const auto is_long = [&](Expr extent) { return extent->range.high >= machine_.shortest_span(); };
+    if (machine_.is_gpu() && output.at.size() == 1 && any(is_in_total) && has_reduction(output.value, is_long))
       return "a total of long reductions would leave too few threads for each";
     if (any([](const Use& use) { return use.place.is_nested; })) return "it is used inside a loop or a branch";
     if (any(repeats)) return "each element is used many times";
@@ -323,7 +315,7 @@ class RegionFuser {
   }
 
   Function& function_;
-  bool is_gpu_;
+  const Machine& machine_;
   int round_trip_;
   std::vector<Refusal>& refusals_;
   std::deque<Root> roots_;  ///< Last statement first.

@@ -56,12 +56,6 @@ Exprs costly_expansions(const Map& map) {
 
 bool is_nested(Expr reduction) { return (reduction[1]->traits & scalar::kReduces) != 0; }
 
-bool has_loop_over(Expr value, Expr extent) {
-  bool found = false;
-  scalar::walk(value, [&](Expr e) { return !(found |= e.is(Kind::Reduce) && e[0][0] == extent); });
-  return found;
-}
-
 class KernelFormer {
  public:
   KernelFormer(Function& function, const Machine& machine)
@@ -242,7 +236,7 @@ class KernelFormer {
     const Expr longest = std::ranges::max(reductions, {}, [](Expr e) { return e[0][0]->range.high; });
     const bool is_beside_longer = span && span->range.high < machine_.shortest_span() &&
                                   longest[0][0]->range.high >= machine_.shortest_span() &&
-                                  !has_loop_over(longest[1], span);
+                                  !has_reduction(longest[1], [&](Expr extent) { return extent == span; });
     if (machine_.is_gpu() && is_beside_longer) span = {};
     Expr is_short = (span ? span : longest[0][0]) < machine_.shortest_span();
     if (machine_.is_gpu() && !span) is_short = is_short | is_one_chunk_across(map, reductions);

@@ -34,7 +34,7 @@ void isolate_general_loops(Region& region) {
 ExprMap<Layout> orders_for_growth(Function& function) {
   ExprMap<Exprs> neighbours;
   std::vector<std::pair<Expr, Layout>> pending;
-  std::unordered_map<int, const Exprs*> slots;
+  const std::unordered_map<int, Exprs> slots = slots_by_label(function.body);
   const auto link = [&](const Exprs& from, const Exprs& to) {
     for (std::size_t i = 0; i < from.size(); ++i) {
       if (!from[i] || !from[i].is_array() || extents_of(from[i]).size() < 2) continue;
@@ -44,12 +44,9 @@ ExprMap<Layout> orders_for_growth(Function& function) {
   };
   for_each_statement(function.body, [&](Statement& statement) {
     if (const auto* map = statement.as<Map>()) link({map->outputs[0].base}, {map->outputs[0].result});
-    if (const auto* branch = statement.as<If>()) slots[branch->label] = &branch->results;
-    if (const auto* block = statement.as<Block>()) slots[block->label] = &block->results;
     if (const auto* exit = statement.as<Exit>(); exit != nullptr && slots.contains(exit->label))
-      link(exit->values, *slots[exit->label]);
+      link(exit->values, slots.at(exit->label));
     if (const auto* loop = statement.as<Loop>()) {
-      slots[loop->label] = &loop->carried;
       link(loop->initial, loop->carried);
       link(loop->results, loop->carried);
     }

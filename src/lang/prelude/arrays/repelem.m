@@ -24,9 +24,10 @@ end
 if __known(numel(counts) == 1)
     y = floor((0:n * counts - 1).' ./ counts) + 1;
 else
+    counts = counts + zeros(n, 1);
     % The source moves on by one wherever the copies of an element end.
-    ends = cumsum(counts + zeros(n, 1), 1);
-    total = sum(counts + zeros(n, 1), 1);
+    ends = cumsum(counts, 1);
+    total = sum(counts, 1);
     moves = __totals(ends + 1, ones(n, 1), total + 1);
     y = cumsum(__element_at(moves, (1:total).'), 1) + 1;
 end
