@@ -105,9 +105,7 @@ Value HostEmitter::address(Expr array, Access access, Import import) {
 }
 
 Emitter::Memory HostEmitter::memory(Expr array, Access access) {
-  const std::vector<graph::Parameter>& parameters = host_.function.parameters;
-  const auto found = std::ranges::find(parameters, array, &graph::Parameter::array);
-  const bool is_fixed = !host_.has_device && found != parameters.end() && !found->successor;
+  const bool is_fixed = !host_.has_device && graph::is_borrowed(host_.function, array);
   return {.pointer = address(array, access, Import::HostData),
           .hints = static_cast<std::uint8_t>(is_fixed ? kUnchanged : 0)};
 }
